@@ -1,0 +1,1 @@
+//! The master: keys, dispatch, job store, event bus, file server and runners.

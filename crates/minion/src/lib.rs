@@ -1,0 +1,1 @@
+//! The minion: its link to the master, and its jobs.

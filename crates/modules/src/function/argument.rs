@@ -1,0 +1,59 @@
+use saltire_value::{Map, Value};
+
+/// A type that one argument can be read as. The error names the type that was expected.
+pub trait FromArgument: Sized {
+    /// Whether the argument may be left out.
+    const OPTIONAL: bool = false;
+
+    fn from_argument(value: Value) -> Result<Self, &'static str>;
+}
+
+impl FromArgument for Value {
+    fn from_argument(value: Value) -> Result<Self, &'static str> {
+        Ok(value)
+    }
+}
+
+impl<T: FromArgument> FromArgument for Option<T> {
+    const OPTIONAL: bool = true;
+
+    fn from_argument(value: Value) -> Result<Self, &'static str> {
+        if value.is_null() { Ok(None) } else { T::from_argument(value).map(Some) }
+    }
+}
+
+/// Salt tests flags for truth, so any value will do.
+impl FromArgument for bool {
+    fn from_argument(value: Value) -> Result<Self, &'static str> {
+        Ok(value.is_truthy())
+    }
+}
+
+/// The command line turns `123` into a number, whether or not text was meant.
+impl FromArgument for String {
+    fn from_argument(value: Value) -> Result<Self, &'static str> {
+        match value {
+            Value::Str(text) => Ok(text),
+            Value::Int(number) => Ok(number.to_string()),
+            _ => Err("text"),
+        }
+    }
+}
+
+impl FromArgument for i64 {
+    fn from_argument(value: Value) -> Result<Self, &'static str> {
+        value.as_int().or_else(|| value.as_str()?.trim().parse().ok()).ok_or("an integer")
+    }
+}
+
+impl FromArgument for f64 {
+    fn from_argument(value: Value) -> Result<Self, &'static str> {
+        value.as_number().or_else(|| value.as_str()?.trim().parse().ok()).ok_or("a number")
+    }
+}
+
+impl FromArgument for Map {
+    fn from_argument(value: Value) -> Result<Self, &'static str> {
+        value.into_map().ok_or("a dict")
+    }
+}

@@ -1,0 +1,60 @@
+//! Declaring, binding and finding functions.
+//!
+//! A function is declared once, beside its body:
+//!
+//! ```text
+//! /// Help text, as `sys.doc` shows it.
+//! #[function(quick, alias = "fetch")]
+//! fn get(context: &Context, key: String, #[default(":")] delimiter: String) -> Result<Value>
+//! ```
+//!
+//! | In the declaration | Meaning |
+//! |---|---|
+//! | `&Context`, first | what the function runs in; optional |
+//! | `T: FromArgument` | a required parameter, given by position or by name |
+//! | `Option<T>` | the same, with `None` as its default |
+//! | `#[default(value)]` | the same, with that default |
+//! | [`Args`], [`Kwargs`] | Python's `*args` and `**kwargs` |
+//! | `quick` | only reads, and never waits, so the daemon may run it itself |
+//! | `name`, `alias`, `outputter` | a name that Rust reserves; another name; the default outputter |
+//!
+//! It returns anything that converts into a [`Value`], or a [`Result`] of that. Its module lists
+//! it with `functions![get, ..]`.
+
+mod argument;
+mod binding;
+mod registry;
+
+pub use argument::FromArgument;
+pub use binding::{Args, Arguments, Bound, Kwargs, Parameter, ParameterKind, Parameters};
+pub use registry::Registry;
+use saltire_value::Value;
+
+use crate::Result;
+
+/// A declared function that runs in a context of type `C`.
+pub struct Function<C> {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub help: &'static str,
+    pub outputter: Option<&'static str>,
+    pub quick: bool,
+    pub parameters: fn() -> Vec<Parameter>,
+    pub body: fn(&C, &mut Bound) -> Result<Value>,
+}
+
+// Derived, these would demand the same of `C`.
+impl<C> Copy for Function<C> {}
+
+impl<C> Clone for Function<C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C> Function<C> {
+    pub fn call(&self, context: &C, arguments: Arguments) -> Result<Value> {
+        let mut bound = Bound::new(self.name, (self.parameters)(), arguments)?;
+        (self.body)(context, &mut bound)
+    }
+}

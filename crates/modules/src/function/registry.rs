@@ -1,0 +1,36 @@
+use std::collections::BTreeMap;
+
+use super::Function;
+use crate::{Error, Result};
+
+/// Functions by their full names, such as `test.ping`.
+pub struct Registry<C> {
+    functions: BTreeMap<String, Function<C>>,
+}
+
+impl<C> Default for Registry<C> {
+    fn default() -> Self {
+        Self { functions: BTreeMap::new() }
+    }
+}
+
+impl<C> Registry<C> {
+    #[must_use]
+    pub fn with(mut self, module: &str, functions: Vec<Function<C>>) -> Self {
+        for function in functions {
+            for name in [function.name].iter().chain(function.aliases) {
+                self.functions.insert(format!("{module}.{name}"), function);
+            }
+        }
+        self
+    }
+
+    pub fn get(&self, name: &str) -> Result<&Function<C>> {
+        self.functions.get(name).ok_or_else(|| Error::Unknown(name.to_owned()))
+    }
+
+    /// Every function, in the order of their names.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Function<C>)> {
+        self.functions.iter().map(|(name, function)| (name.as_str(), function))
+    }
+}

@@ -1,0 +1,1 @@
+//! ZMTP on tokio, and requests that are paired with their replies.
