@@ -1,10 +1,14 @@
 //! Salt's data, and the formats that it travels in.
 
+pub mod args;
 mod convert;
+pub mod json;
 mod map;
 pub mod msgpack;
+pub mod python;
 mod typed;
 mod value;
+pub mod yaml;
 
 pub use map::Map;
 pub use typed::{ShapeError, from_value, to_value};

@@ -1,0 +1,9 @@
+//! What Python does with a value. Salt's output and users' templates depend on every detail.
+
+mod order;
+mod repr;
+mod text;
+
+pub use order::{compare, sorted_entries};
+pub use repr::{float_repr, repr, str};
+pub use text::{is_space, split_lines};

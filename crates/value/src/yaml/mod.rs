@@ -1,0 +1,42 @@
+//! YAML as Salt reads it: YAML 1.1, where `0644` is decimal, dates stay text and keys may not repeat.
+
+mod construct;
+mod libyaml;
+mod node;
+mod scalar;
+
+use std::fmt;
+
+use crate::Value;
+
+/// Why a document cannot be read. Lines and columns count from 1.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}, column {column}: {cause}")]
+pub struct Error {
+    pub line: usize,
+    pub column: usize,
+    pub cause: String,
+}
+
+/// Reads one document. An empty one is [`Value::Null`].
+pub fn load(text: &str) -> Result<Value, Error> {
+    node::compose(text)?.map_or(Ok(Value::Null), |root| construct::value(&root))
+}
+
+/// Reads one document, and gives each top-level key with its line, in the order of the map.
+pub fn load_with_lines(text: &str) -> Result<(Value, Vec<(Value, usize)>), Error> {
+    let Some(root) = node::compose(text)? else { return Ok((Value::Null, Vec::new())) };
+    Ok((construct::value(&root)?, construct::key_lines(&root)?))
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    line: usize,
+    column: usize,
+}
+
+impl Place {
+    fn error(self, cause: impl fmt::Display) -> Error {
+        Error { line: self.line, column: self.column, cause: cause.to_string() }
+    }
+}
