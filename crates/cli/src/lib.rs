@@ -1,1 +1,3 @@
 //! The commands: flags, progress and exit codes.
+
+pub mod flags;
