@@ -1,1 +1,12 @@
-//! Salt's outputters.
+//! Salt's outputters: results as an operator or a script sees them.
+
+mod documents;
+mod key;
+mod lines;
+mod nested;
+mod outputter;
+mod style;
+mod terminal;
+
+pub use outputter::{Outputter, Unavailable};
+pub use style::{Color, Indent, Style};

@@ -1,9 +1,11 @@
 //! What Python does with a value. Salt's output and users' templates depend on every detail.
 
 mod order;
+mod pretty;
 mod repr;
 mod text;
 
 pub use order::{compare, sorted_entries};
+pub use pretty::pformat;
 pub use repr::{float_repr, repr, str};
 pub use text::{is_space, split_lines};

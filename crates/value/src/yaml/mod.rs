@@ -1,11 +1,15 @@
-//! YAML as Salt reads it: YAML 1.1, where `0644` is decimal, dates stay text and keys may not repeat.
+//! Salt's YAML: version 1.1, except that `0644` is decimal, dates stay text and keys may not repeat.
 
 mod construct;
 mod libyaml;
 mod node;
+mod quoting;
 mod scalar;
+mod write;
 
 use std::fmt;
+
+pub use write::{Format, Layout, dump, dump_with};
 
 use crate::Value;
 

@@ -1,0 +1,290 @@
+//! Writing, with the layout and line folding of Salt's `safe_dump`.
+//!
+//! The emitter of `unsafe-libyaml` will not do: unlike Salt's, it leaves emoji unescaped.
+
+use base64::Engine;
+
+use super::quoting::{self, Quoting, Setting, is_break};
+use crate::{Map, Value, python};
+
+/// A line is folded at its first chance beyond this column.
+const WIDTH: usize = 80;
+const MAX_SIMPLE_KEY_BYTES: usize = 128;
+const BINARY_TAG: &str = "!!binary";
+const BYTES_PER_BINARY_LINE: usize = 57;
+
+/// PyYAML's `default_flow_style`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    #[default]
+    Block,
+    Flow,
+    /// Flow for the lists and maps that hold only scalars.
+    FlowLeaves,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Format {
+    pub layout: Layout,
+    /// Spaces for each level. Anything but 2 to 9 means 2.
+    pub indent: usize,
+    /// Leaves keys unsorted, as Salt does for its ordered dicts.
+    pub keep_order: bool,
+}
+
+/// A document in block layout with sorted keys, ending in a newline.
+pub fn dump(value: &Value) -> String {
+    dump_with(value, &Format::default())
+}
+
+pub fn dump_with(value: &Value, format: &Format) -> String {
+    let indent = if (2..=9).contains(&format.indent) { format.indent } else { 2 };
+    let mut writer = Writer {
+        out: String::new(),
+        format: Format { indent, ..*format },
+        column: 0,
+        after_space: true,
+        in_margin: true,
+    };
+    writer.node(value, Position::default());
+    if writer.column > 0 {
+        writer.out.push('\n');
+    }
+    writer.out
+}
+
+#[derive(Clone, Copy, Default)]
+struct Position {
+    /// The indentation of the enclosing list or map.
+    margin: Option<usize>,
+    setting: Setting,
+}
+
+struct Writer {
+    out: String,
+    format: Format,
+    column: usize,
+    after_space: bool,
+    /// The line has only indentation and the marks `-`, `?` and `:`, so a block can start on it.
+    in_margin: bool,
+}
+
+impl Writer {
+    fn node(&mut self, value: &Value, at: Position) {
+        // A block at the root has no indentation, but anything else continues one level in.
+        let margin = at.margin.unwrap_or(0) + self.format.indent;
+        let block_margin = if at.margin.is_some() { margin } else { 0 };
+        let in_flow = at.setting.in_flow;
+        match value {
+            Value::List(items) if in_flow || self.flows(items.iter()) => {
+                self.flow('[', items, ']', margin, Self::node);
+            }
+            Value::Map(map) if in_flow || self.flows(map.keys().chain(map.values())) => {
+                self.flow('{', &self.entries(map), '}', margin, Self::flow_entry);
+            }
+            // A list that follows its key is level with that key.
+            Value::List(items) if !self.in_margin => self.block_list(items, at.margin.unwrap_or(0)),
+            Value::List(items) => self.block_list(items, block_margin),
+            Value::Map(map) => self.block_map(map, block_margin),
+            Value::Str(text) => self.text(text, margin, at.setting),
+            Value::Bytes(bytes) => self.binary(bytes, margin, at.setting),
+            Value::Null => self.word("null"),
+            Value::Bool(flag) => self.word(&flag.to_string()),
+            Value::Int(number) => self.word(&number.to_string()),
+            Value::Float(number) => self.word(&float_text(*number)),
+        }
+    }
+
+    fn flows<'a>(&self, children: impl Iterator<Item = &'a Value>) -> bool {
+        let mut children = children.peekable();
+        match self.format.layout {
+            Layout::Block => children.peek().is_none(),
+            Layout::Flow => true,
+            Layout::FlowLeaves => !children
+                .any(|child| matches!(child, Value::List(_) | Value::Map(_) | Value::Bytes(_))),
+        }
+    }
+
+    fn entries<'a>(&self, map: &'a Map) -> Vec<(&'a Value, &'a Value)> {
+        let sorted = if self.format.keep_order { None } else { python::sorted_entries(map) };
+        sorted.unwrap_or_else(|| map.iter().collect())
+    }
+
+    fn block_list(&mut self, items: &[Value], margin: usize) {
+        for item in items {
+            self.block_mark('-', margin);
+            self.node(item, Position { margin: Some(margin), ..Position::default() });
+        }
+    }
+
+    fn block_map(&mut self, map: &Map, margin: usize) {
+        let at = Position { margin: Some(margin), ..Position::default() };
+        for (key, value) in self.entries(map) {
+            if is_simple_key(key) {
+                self.go_to_margin(margin);
+                self.simple_key(key, at);
+            } else {
+                self.block_mark('?', margin);
+                self.node(key, at);
+                self.block_mark(':', margin);
+            }
+            self.node(value, at);
+        }
+    }
+
+    fn flow<T>(
+        &mut self,
+        open: char,
+        items: &[T],
+        close: char,
+        margin: usize,
+        write: fn(&mut Self, &T, Position),
+    ) {
+        let at = Position { margin: Some(margin), setting: Setting { in_flow: true, key: false } };
+        self.separate();
+        self.put(open);
+        self.after_space = true;
+        for (index, item) in items.iter().enumerate() {
+            if index > 0 {
+                self.put(',');
+            }
+            self.fold_if_full(margin);
+            write(self, item, at);
+        }
+        self.put(close);
+    }
+
+    fn flow_entry(&mut self, (key, value): &(&Value, &Value), at: Position) {
+        if is_simple_key(key) {
+            self.simple_key(key, at);
+        } else {
+            self.word("?");
+            self.node(key, at);
+            self.fold_if_full(at.margin.unwrap_or(0));
+            self.word(":");
+        }
+        self.node(value, at);
+    }
+
+    fn simple_key(&mut self, key: &Value, at: Position) {
+        self.node(key, Position { setting: Setting { key: true, ..at.setting }, ..at });
+        self.put(':');
+    }
+
+    fn binary(&mut self, bytes: &[u8], margin: usize, setting: Setting) {
+        let lines = bytes.chunks(BYTES_PER_BINARY_LINE);
+        let lines = lines.map(|line| base64::engine::general_purpose::STANDARD.encode(line) + "\n");
+        self.word(BINARY_TAG);
+        if setting.in_flow || bytes.is_empty() {
+            return self.quoted(&lines.collect::<String>(), Quoting::Double, margin, setting);
+        }
+        self.word("|\n");
+        for line in lines {
+            self.go_to_margin(margin);
+            self.put_all(&line);
+        }
+    }
+
+    fn text(&mut self, text: &str, margin: usize, setting: Setting) {
+        self.quoted(text, Quoting::choose(text, setting), margin, setting);
+    }
+
+    fn quoted(&mut self, text: &str, quoting: Quoting, margin: usize, setting: Setting) {
+        self.word(quoting.mark());
+        let mut previous = None;
+        let mut characters = text.chars().peekable();
+        while let Some(character) = characters.next() {
+            let next = characters.peek().copied();
+            let can_fold = character == ' '
+                && !setting.key
+                && previous.is_some_and(|previous| previous != ' ')
+                && next.is_some_and(|next| next != ' ' || quoting == Quoting::Double);
+            if can_fold && self.column > WIDTH {
+                self.go_to_margin(margin);
+                if next == Some(' ') {
+                    self.put('\\');
+                }
+            } else if quoting == Quoting::Double && quoting::needs_escape(character) {
+                self.put_all(&quoting::escape(character));
+            } else if is_break(character) {
+                // A reader folds a lone line break into a space, so the first is doubled.
+                if character == '\n' && !previous.is_some_and(is_break) {
+                    self.put('\n');
+                }
+                self.put(character);
+                if !next.is_some_and(is_break) {
+                    self.go_to_margin(margin);
+                }
+            } else if quoting == Quoting::Single && character == '\'' {
+                self.put_all("''");
+            } else {
+                self.put(character);
+            }
+            previous = Some(character);
+        }
+        self.put_all(quoting.mark());
+    }
+
+    fn block_mark(&mut self, mark: char, margin: usize) {
+        self.go_to_margin(margin);
+        self.put(mark);
+        self.in_margin = true;
+    }
+
+    fn fold_if_full(&mut self, margin: usize) {
+        if self.column > WIDTH {
+            self.go_to_margin(margin);
+        }
+    }
+
+    fn go_to_margin(&mut self, margin: usize) {
+        if !self.in_margin || self.column > margin {
+            self.put('\n');
+        }
+        self.out.extend(std::iter::repeat_n(' ', margin - self.column));
+        (self.column, self.after_space, self.in_margin) = (margin, true, true);
+    }
+
+    fn word(&mut self, word: &str) {
+        self.separate();
+        self.put_all(word);
+    }
+
+    fn separate(&mut self) {
+        if !self.after_space {
+            self.put(' ');
+        }
+    }
+
+    fn put_all(&mut self, text: &str) {
+        text.chars().for_each(|character| self.put(character));
+    }
+
+    fn put(&mut self, character: char) {
+        self.out.push(character);
+        self.in_margin = is_break(character);
+        self.after_space = self.in_margin;
+        self.column = if self.in_margin { 0 } else { self.column + 1 };
+    }
+}
+
+/// Whether a key can stand before its colon without a `?`.
+fn is_simple_key(key: &Value) -> bool {
+    match key {
+        Value::Str(text) => text.len() <= MAX_SIMPLE_KEY_BYTES && !text.contains(is_break),
+        Value::Bytes(_) | Value::List(_) | Value::Map(_) => !key.is_truthy(),
+        _ => true,
+    }
+}
+
+fn float_text(number: f64) -> String {
+    let text = python::float_repr(number);
+    match text.as_str() {
+        "nan" => ".nan".into(),
+        "inf" => ".inf".into(),
+        "-inf" => "-.inf".into(),
+        // Without a point it would be read back as text.
+        _ if !text.contains('.') => text.replace('e', ".0e"),
+        _ => text,
+    }
+}
