@@ -1,12 +1,66 @@
 //! Salt's configuration files, read into typed options.
+//!
+//! Each option is declared once, in the table of [`CommonConfig`], [`MasterConfig`] or
+//! [`MinionConfig`]. The struct, its parser and the reference page all derive from that line.
 
-use std::path::PathBuf;
+mod address;
+mod choices;
+mod common;
+mod files;
+mod identity;
+mod master;
+mod minion;
+mod paths;
+mod problem;
+mod reader;
+mod settings;
+mod table;
+mod text;
+mod unsupported;
 
-pub struct MasterConfig {
-    pub sock_dir: PathBuf,
+pub use address::MasterAddress;
+pub use choices::{
+    EncryptionAlgorithm, EventBusFraming, FileClient, HashType, LogLevel, SigningAlgorithm,
+};
+pub use common::{CommonConfig, FileRoots};
+pub use files::default_config_dir;
+pub use identity::RemoveDomain;
+pub use master::MasterConfig;
+pub use minion::MinionConfig;
+pub use problem::{Error, Place, Warning};
+pub use text::{TextError, decode_text};
+
+/// Which daemon's configuration is being read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Role {
+    Master,
+    Minion,
 }
 
-pub struct MinionConfig {
-    pub id: String,
-    pub cachedir: PathBuf,
+impl Role {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Master => "master",
+            Self::Minion => "minion",
+        }
+    }
+
+    fn other(self) -> Self {
+        match self {
+            Self::Master => Self::Minion,
+            Self::Minion => Self::Master,
+        }
+    }
+
+    /// Every option that this role honours.
+    fn options(self) -> impl Iterator<Item = &'static table::Declaration> {
+        CommonConfig::OPTIONS.iter().chain(match self {
+            Self::Master => MasterConfig::OPTIONS,
+            Self::Minion => MinionConfig::OPTIONS,
+        })
+    }
+
+    fn honours(self, key: &str) -> bool {
+        self.options().any(|option| option.key == key)
+    }
 }

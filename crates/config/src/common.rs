@@ -1,0 +1,128 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use saltire_value::pattern::{Glob, Regex};
+use saltire_value::{Map, list, map};
+
+use crate::reader::{IfPositive, MapOrPairs};
+use crate::settings::Settings;
+use crate::table::options;
+use crate::{Error, HashType, LogLevel, Warning};
+
+/// Each environment's folders, in the order in which they are searched.
+pub type FileRoots = IndexMap<String, Vec<PathBuf>>;
+
+options! {
+    /// The options that master and minion share. Both dereference to this.
+    pub struct CommonConfig {
+        /// Every setting, honoured or not, with defaults filled in and paths resolved.
+        pub raw: Map,
+        pub config_dir: PathBuf,
+        /// The main file, which need not exist.
+        pub conf_file: PathBuf,
+        /// To be logged once logging is up: see [`CommonConfig::log_warnings`].
+        pub warnings: Vec<Warning>,
+    }
+
+    /// More files to read, as paths or globs, relative to the file that names them.
+    include: Vec<String>;
+    /// Files to read before those of `include`; it is no fault if there are none.
+    default_include: Vec<String> = "{role}.d/*.conf";
+    /// A folder to put in front of the paths for keys, caches, sockets, logs and the pid file.
+    root_dir: PathBuf = "/";
+    /// The account that the daemon runs as. By default, whoever starts it.
+    user: String;
+    /// Where the daemon records its process id.
+    pidfile: PathBuf = "/var/run/salt-{role}.pid";
+    /// The folder for keys.
+    pki_dir: PathBuf = "/etc/salt/pki/{role}";
+    /// The folder for jobs, cached files and other working data.
+    cachedir: PathBuf = "/var/cache/salt/{role}";
+    /// The folder for Unix sockets.
+    sock_dir: PathBuf = "/var/run/salt/{role}";
+    /// Create missing folders at start, and check their permissions.
+    verify_env: bool = true;
+    /// The size, in bits, of a newly generated RSA key.
+    keysize: usize = 2048;
+    /// The digest for file hashes and key fingerprints.
+    hash_type: HashType = "sha256";
+    /// Names for compound targets or for lists of minions.
+    nodegroups: Map as MapOrPairs = Map::new();
+
+    /// Whether to use IPv6. When unset, the address decides.
+    ipv6: Option<bool> = ();
+    /// Address each publish to its targets alone. Master and minions must agree on this.
+    zmq_filtering: bool = false;
+    /// Have the kernel probe idle connections.
+    tcp_keepalive: bool = true;
+    /// How long a connection is idle before the first probe; -1 leaves it to the system.
+    tcp_keepalive_idle: Option<Duration> as IfPositive<Duration> = 300;
+    /// How many unanswered probes end a connection; -1 leaves it to the system.
+    tcp_keepalive_cnt: Option<u32> as IfPositive<u32> = -1;
+    /// The time between probes; -1 leaves it to the system.
+    tcp_keepalive_intvl: Option<Duration> as IfPositive<Duration> = -1;
+
+    /// The folders behind `salt://`, by environment. Globs are expanded at start.
+    file_roots: FileRoots = map! { "base" => list!["/srv/salt", "/srv/spm/salt"] };
+    /// Do not serve a file if one of these is found in its path.
+    file_ignore_regex: Vec<Regex> = list![];
+    /// Do not serve a file if one of these matches its path.
+    file_ignore_glob: Vec<Glob> = list![];
+    /// Descend into linked folders when listing files.
+    fileserver_followsymlinks: bool = true;
+    /// Leave symbolic links out of what is served.
+    fileserver_ignoresymlinks: bool = false;
+
+    /// The log's path, or a syslog address such as `file:///dev/log` or `udp://host:514`.
+    log_file: PathBuf = "/var/log/salt/{role}";
+    /// The folder for `log_file`, if that is relative or unset.
+    log_dir: Option<PathBuf>;
+    /// The least severe messages to show on the console.
+    log_level: LogLevel = "warning";
+    /// The least severe messages to write to the log. By default, `log_level`.
+    log_level_logfile: Option<LogLevel> = ();
+    /// Levels for parts of the program, by the name that the log shows for them.
+    log_granular_levels: IndexMap<String, LogLevel> = Map::new();
+    /// The layout of a line on the console.
+    log_fmt_console: String = "[%(levelname)-8s] %(message)s";
+    /// The layout of a line in the log.
+    log_fmt_logfile: String =
+        "%(asctime)s,%(msecs)03d [%(name)-17s:%(lineno)-4d][%(levelname)-8s][%(process)d] %(message)s";
+    /// The `strftime` layout of `%(asctime)s` on the console.
+    log_datefmt: String = "%H:%M:%S";
+    /// The `strftime` layout of `%(asctime)s` in the log.
+    log_datefmt_logfile: String = "%Y-%m-%d %H:%M:%S";
+
+    /// The outputter for commands that are not given `--out`.
+    output: Option<String>;
+    /// How far to indent output; a negative number asks for the most compact form.
+    output_indent: Option<i64>;
+    /// Colour the output on a terminal.
+    color: bool = true;
+    /// Disarm terminal escapes in results before showing them.
+    strip_colors: bool = true;
+}
+
+impl CommonConfig {
+    pub(crate) fn from_settings(settings: &Settings) -> Result<Self, Error> {
+        Self::read(
+            settings,
+            settings.values.clone(),
+            settings.read::<PathBuf>("config_dir")?,
+            settings.read::<PathBuf>("conf_file")?,
+            settings.warnings.clone(),
+        )
+    }
+
+    /// Logs [`warnings`](Self::warnings): the harmless ones as information.
+    pub fn log_warnings(&self) {
+        for warning in &self.warnings {
+            if warning.harmless {
+                tracing::info!("{warning}");
+            } else {
+                tracing::warn!("{warning}");
+            }
+        }
+    }
+}

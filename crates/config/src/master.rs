@@ -1,0 +1,145 @@
+use std::net::IpAddr;
+use std::ops::{Deref, DerefMut};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use saltire_value::Map;
+
+use crate::reader::{Hours, IfPositive, Minutes, Period, Port, Size, StrictBool};
+use crate::settings::Settings;
+use crate::table::options;
+use crate::{CommonConfig, Error, EventBusFraming, Role, SigningAlgorithm, identity};
+
+const DAY: Duration = Duration::from_secs(86_400);
+
+options! {
+    /// What `salt-master`, `salt`, `salt-key`, `salt-run` and `salt-cp` read.
+    pub struct MasterConfig {
+        pub common: CommonConfig,
+    }
+
+    /// The master's own name. By default, the host's name followed by `_master`.
+    id: Option<String>;
+    /// The address to listen on.
+    interface: IpAddr = "0.0.0.0";
+    /// The port on which minions receive jobs.
+    publish_port: u16 as Port = 4505;
+    /// The port on which minions sign in, fetch files and return results.
+    ret_port: u16 as Port = 4506;
+    /// The most bytes of a file to send in one reply.
+    file_buffer_size: usize as Size = 1_048_576;
+
+    /// How long a command waits before it asks silent minions whether they are still working.
+    timeout: Duration = 5;
+    /// How long a command waits for the answer to that question.
+    gather_job_timeout: Duration = 10;
+    /// End the output of `salt` with counts of the minions that answered and that did not.
+    cli_summary: bool = false;
+    /// Show each job's id.
+    show_jid: bool = false;
+    /// List the minions that did not answer.
+    show_timeout: bool = true;
+
+    /// Store jobs' results.
+    job_cache: bool = true;
+    /// How long jobs are kept; 0 keeps them for ever.
+    keep_jobs_seconds: Option<Duration> as IfPositive<Duration> = 86_400;
+    /// The older form of `keep_jobs_seconds`, used if that is left at its default.
+    keep_jobs: Option<Duration> as IfPositive<Hours> = 24;
+    /// Keep each minion's grains and pillar, to tell whom a target will reach.
+    minion_data_cache: bool = true;
+    /// Keep that data when a minion's key is deleted.
+    preserve_minion_cache: bool = false;
+    /// The time between rounds of housekeeping.
+    loop_interval: Duration as Period = 60;
+
+    /// Accept the key of every new minion.
+    auto_accept: bool as StrictBool = false;
+    /// Let any key sign in under any id, even one that is taken. This turns authentication off.
+    open_mode: bool as StrictBool = false;
+    /// A file of ids, globs or regular expressions whose keys are accepted on sight.
+    autosign_file: Option<PathBuf>;
+    /// A file of ids, globs or regular expressions whose keys are rejected on sight.
+    autoreject_file: Option<PathBuf>;
+    /// How long a marker in `minions_autosign` stays valid; 0 is for ever.
+    autosign_timeout: Duration as Minutes = 120;
+    /// A folder with a file for each grain, listing the values that get a key accepted.
+    autosign_grains_dir: Option<PathBuf>;
+    /// Trust key folders and autosign files that the master's group can write to.
+    permissive_pki_access: bool = false;
+    /// The most minions that may be connected; 0 sets no limit.
+    max_minions: Option<usize> as IfPositive<usize> = 0;
+    /// Let a minion have its own key deleted.
+    allow_minion_key_revoke: bool = true;
+    /// The log of `salt-key`.
+    key_logfile: PathBuf = "/var/log/salt/key";
+
+    /// Send minions a signature of the master's public key, made with a separate key.
+    master_sign_pubkey: bool = false;
+    /// The name of that separate key pair in `pki_dir`.
+    master_sign_key_name: String = "master_sign";
+    /// Send a stored signature, so that the signing key can be kept elsewhere.
+    master_use_pubkey_signature: bool = false;
+    /// The file in `pki_dir` that holds the stored signature.
+    master_pubkey_signature: Option<String> = ();
+    /// Sign every publish.
+    sign_pub_messages: bool = true;
+    /// How publishes are signed.
+    publish_signing_algorithm: SigningAlgorithm = "PKCS1v15-SHA1";
+    /// Drop results that a minion has not signed.
+    require_minion_sign_messages: bool = false;
+    /// Drop results whose signature is wrong.
+    drop_messages_signature_fail: bool = false;
+    /// The oldest protocol version that may sign in. 2 admits early 3006 minions, and is weaker.
+    minimum_auth_version: u32 = 3;
+    /// Refuse requests older than this; 0 sets no limit.
+    request_server_ttl: Option<Duration> as IfPositive<Duration> = 0;
+    /// How often the key that seals publishes is replaced; 0 is never.
+    publish_session: Option<Duration> as IfPositive<Duration> = 86_400;
+    /// Replace that key whenever a minion's key is deleted or rejected.
+    rotate_aes_key: bool = true;
+    /// Ping every minion after replacing that key, so that they fetch it at once.
+    ping_on_rotate: bool = false;
+
+    /// Raise an event for each attempt to sign in.
+    auth_events: bool = true;
+    /// Raise an event when a minion's cached data is renewed.
+    minion_data_cache_events: bool = true;
+    /// Raise events that list the connected minions, and changes among them.
+    presence_events: bool = false;
+    /// The largest event on the bus; the values of a larger one are trimmed.
+    max_event_size: usize as Size = 1_048_576;
+    /// How events are framed for Python clients: Salt 3006 needs `length_prefixed`.
+    event_bus_framing: EventBusFraming = "bare";
+}
+
+impl MasterConfig {
+    /// Reads `master` and what it includes. `overrides`, from flags, win over the files.
+    pub fn load(config_dir: impl AsRef<Path>, overrides: Map) -> Result<Self, Error> {
+        let settings = Settings::load(Role::Master, config_dir.as_ref(), overrides)?;
+        let mut config = Self::read(&settings, CommonConfig::from_settings(&settings)?)?;
+        if config.keep_jobs_seconds == Some(DAY) {
+            config.keep_jobs_seconds = config.keep_jobs;
+        }
+        Ok(config)
+    }
+
+    /// `id`, or else a name derived from the host's. That can ask DNS, so `load` does not do it.
+    pub fn resolve_id(&self) -> String {
+        self.id.clone().unwrap_or_else(|| identity::of_master(&self.root_dir))
+    }
+}
+
+impl Deref for MasterConfig {
+    type Target = CommonConfig;
+
+    fn deref(&self) -> &CommonConfig {
+        &self.common
+    }
+}
+
+impl DerefMut for MasterConfig {
+    fn deref_mut(&mut self) -> &mut CommonConfig {
+        &mut self.common
+    }
+}

@@ -1,0 +1,146 @@
+use std::ops::{Deref, DerefMut};
+use std::path::Path;
+use std::time::Duration;
+
+use saltire_value::{Map, list};
+
+use crate::identity::{self, RemoveDomain};
+use crate::reader::{IfPositive, Milliseconds, Period, Port, Size};
+use crate::settings::Settings;
+use crate::table::options;
+use crate::{
+    CommonConfig, EncryptionAlgorithm, Error, FileClient, MasterAddress, Role, SigningAlgorithm,
+};
+
+options! {
+    /// What `salt-minion` and `salt-call` read.
+    pub struct MinionConfig {
+        pub common: CommonConfig,
+    }
+
+    /// The minion's name. By default, the content of the `minion_id` file, or else the host's name.
+    id: String;
+    /// Read the `minion_id` file, and write it when the id is first derived.
+    minion_id_caching: bool = true;
+    /// Put an id derived from the host's name in lower case.
+    minion_id_lowercase: bool = false;
+    /// Take this domain, or if true any domain, off an id derived from the host's name.
+    minion_id_remove_domain: RemoveDomain = false;
+    /// A domain to add to the id, unless it already ends so.
+    append_domain: Option<String>;
+
+    /// The master to connect to. A list may hold only one.
+    master: Vec<MasterAddress> = "salt";
+    /// The master's `ret_port`, unless `master` names a port.
+    master_port: u16 as Port = 4506;
+    /// The port on which to receive jobs. By default, the one that the master names.
+    publish_port: Option<u16> as Option<Port>;
+    /// The fingerprint that the master's key must have.
+    master_finger: Option<String> = "";
+    /// Accept a new master key only with a signature from the master's signing key.
+    verify_master_pubkey_sign: bool = false;
+    /// The name of that signing key's public half in `pki_dir`, without `.pub`.
+    master_sign_key_name: String = "master_sign";
+    /// Check that signature at every sign-in, even if the key has not changed.
+    always_verify_signature: bool = false;
+    /// Drop publishes that the master has not signed.
+    sign_pub_messages: bool = false;
+    /// Sign results.
+    minion_sign_messages: bool = false;
+    /// How keys are encrypted at sign-in.
+    encryption_algorithm: EncryptionAlgorithm = "OAEP-SHA1";
+    /// How sign-in replies and results are signed.
+    signing_algorithm: SigningAlgorithm = "PKCS1v15-SHA1";
+    /// Grains to send at sign-in, for the master's `autosign_grains_dir`.
+    autosign_grains: Vec<String>;
+
+    /// The wait between attempts to sign in while the key is pending.
+    acceptance_wait_time: Duration = 10;
+    /// Let that wait grow up to this; 0 keeps it constant.
+    acceptance_wait_time_max: Option<Duration> as IfPositive<Duration> = 0;
+    /// Keep trying when the key has been rejected, instead of exiting.
+    rejected_retry: bool = false;
+    /// How long to wait for the answer to a sign-in.
+    auth_timeout: Duration as Period = 5;
+    /// How many unanswered sign-ins make an attempt fail.
+    auth_tries: u32 = 7;
+    /// How long to wait for the answer to any other request.
+    request_channel_timeout: Duration as Period = 60;
+    /// How many times such a request is sent.
+    request_channel_tries: u32 = 3;
+    /// The first wait before connecting again.
+    recon_default: Duration as Milliseconds = 1000;
+    /// The longest wait before connecting again.
+    recon_max: Duration as Milliseconds = 10_000;
+
+    /// Grains to set, which win over those that are collected.
+    grains: Map = Map::new();
+    /// Collect the `fqdns` grain, which takes a DNS query for each address.
+    enable_fqdns_grains: bool = false;
+    /// Pillar data for a minion that runs without a master.
+    pillar: Map;
+    /// Whether `salt://` files come from the master or from this host's `file_roots`.
+    file_client: FileClient = "remote";
+    /// The most bytes of a file to handle at once.
+    file_buffer_size: usize as Size = 262_144;
+    /// The environment for calls that name none.
+    saltenv: Option<String> = ();
+    /// The older name of `saltenv`, used if that is unset.
+    environment: Option<String>;
+    /// The most jobs to run at once; -1 sets no limit.
+    process_count_max: Option<usize> as IfPositive<usize> = -1;
+    /// Raise `minion_start` as well as `salt/minion/<id>/start`.
+    enable_legacy_startup_events: bool = true;
+    /// Grains to put in the start event.
+    start_event_grains: Vec<String> = list![];
+}
+
+impl MinionConfig {
+    /// Reads `minion` and what it includes. `overrides`, from flags, win over the files.
+    ///
+    /// An id derived from the host's name is written to the `minion_id` file.
+    pub fn load(config_dir: impl AsRef<Path>, overrides: Map) -> Result<Self, Error> {
+        let mut settings = Settings::load(Role::Minion, config_dir.as_ref(), overrides)?;
+        if settings.read::<Option<String>>("saltenv")?.is_none() {
+            let older = settings.read::<Option<String>>("environment")?;
+            settings.values.insert("saltenv", older);
+        }
+        let id = identity::of_minion(&mut settings)?;
+        settings.values.insert("id", id);
+        Self::from_settings(&settings)
+    }
+
+    /// Rebuilds a loaded configuration from its `raw`, without touching the disk.
+    pub fn from_raw(raw: Map) -> Result<Self, Error> {
+        Self::from_settings(&Settings::from(raw))
+    }
+
+    /// The host and request port of each master. There is at least one, unless files are local.
+    pub fn masters(&self) -> impl Iterator<Item = (&str, u16)> {
+        self.master.iter().map(|master| (&*master.host, master.port.unwrap_or(self.master_port)))
+    }
+
+    fn from_settings(settings: &Settings) -> Result<Self, Error> {
+        let config = Self::read(settings, CommonConfig::from_settings(settings)?)?;
+        match config.master.len() {
+            1 => Ok(config),
+            _ if config.file_client == FileClient::Local => Ok(config),
+            0 => Err(settings.error("master", "no master is named")),
+            _ => Err(settings.error("master", "a list of several masters is not supported")),
+        }
+    }
+}
+
+impl Deref for MinionConfig {
+    type Target = CommonConfig;
+
+    fn deref(&self) -> &CommonConfig {
+        &self.common
+    }
+}
+
+impl DerefMut for MinionConfig {
+    fn deref_mut(&mut self) -> &mut CommonConfig {
+        &mut self.common
+    }
+}

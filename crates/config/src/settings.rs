@@ -1,0 +1,79 @@
+//! Loose settings that remember where each came from.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::path::Path;
+
+use nix::unistd::{Uid, User};
+use saltire_value::merge::{self, Lists};
+use saltire_value::{Map, Value};
+
+use crate::reader::Reader;
+use crate::{Error, Place, Role, Warning, files, paths, unsupported};
+
+#[derive(Default)]
+pub(crate) struct Settings {
+    pub values: Map,
+    pub places: HashMap<String, Place>,
+    pub warnings: Vec<Warning>,
+}
+
+impl From<Map> for Settings {
+    fn from(values: Map) -> Self {
+        Self { values, ..Self::default() }
+    }
+}
+
+impl Settings {
+    /// The defaults, under the files, under the flags, with paths resolved.
+    pub fn load(role: Role, config_dir: &Path, overrides: Map) -> Result<Self, Error> {
+        let defaults = role.options().filter_map(|one| Some((one.key, one.default_for(role)?)));
+        let mut settings = Self::from(defaults.collect::<Map>());
+
+        let mut written = files::read(role, config_dir)?;
+        let flags = overrides.keys().filter_map(Value::as_str);
+        written.places.extend(flags.map(|key| (key.to_owned(), Place::CommandLine)));
+        written.values.extend(overrides);
+        unsupported::review(role, &mut written)?;
+        settings.replace_with(written);
+
+        if settings.read::<Option<String>>("user")?.is_none() {
+            settings.values.insert("user", current_user());
+        }
+        paths::resolve(role, &mut settings)?;
+        Ok(settings)
+    }
+
+    pub fn read<R: Reader>(&self, key: &str) -> Result<R::Output, Error> {
+        let value = self.values.get(key).unwrap_or(&Value::Null);
+        R::read(value).map_err(|cause| self.error(key, cause))
+    }
+
+    pub fn place(&self, key: &str) -> Place {
+        self.places.get(key).cloned().unwrap_or(Place::Elsewhere)
+    }
+
+    pub fn error(&self, key: &str, cause: impl Display) -> Error {
+        self.place(key).error(format_args!("{key}: {cause}"))
+    }
+
+    /// Takes on `later`, each of whose top-level keys replaces ours whole.
+    pub fn replace_with(&mut self, later: Self) {
+        self.values.extend(later.values);
+        self.places.extend(later.places);
+        self.warnings.extend(later.warnings);
+    }
+
+    /// Takes on `later`, merging maps and lists at every depth.
+    pub fn merge_with(&mut self, later: Self) {
+        merge::update(&mut self.values, later.values, Lists::Merge);
+        self.places.extend(later.places);
+        self.warnings.extend(later.warnings);
+    }
+}
+
+/// A container may run under a uid that has no name.
+fn current_user() -> String {
+    let uid = Uid::effective();
+    User::from_uid(uid).ok().flatten().map_or_else(|| uid.to_string(), |user| user.name)
+}
