@@ -7,6 +7,8 @@ mod nested;
 mod outputter;
 mod style;
 mod terminal;
+#[cfg(test)]
+mod tests;
 
 pub use outputter::{Outputter, Unavailable};
 pub use style::{Color, Indent, Style};

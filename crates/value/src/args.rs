@@ -109,3 +109,61 @@ fn job_id_as_text(value: Value) -> Value {
         other => other,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::list;
+
+    #[test]
+    fn words_that_are_meant_as_yaml_are_read() {
+        for (word, expected) in [
+            ("0644", "644"),
+            (" 1.10", "1.1"),
+            ("-1_0", "-10"),
+            ("no", "False"),
+            ("None", "None"),
+            ("'1'", "'1'"),
+            (" a ", "'a'"),
+            (">", "''"),
+            ("[a, {b: 1}]", "['a', {'b': 1}]"),
+            ("1 # one", "1"),
+            ("a: b # c", "{'a': 'b'}"),
+        ] {
+            assert_eq!(python::repr(&yamlify(word)), expected, "{word:?}");
+        }
+    }
+
+    #[test]
+    fn other_words_stay_as_typed() {
+        let unparsed = ["", " ", "---", "|", "!", "1_000", "[1,\t2]", "1\n"];
+        let misread = ["a: b", "- a", " [1]", "a # b", "#", "!!binary YQ==", "*", "{a: 1, a: 2}"];
+        for word in unparsed.into_iter().chain(misread) {
+            assert_eq!(yamlify(word), word.into());
+        }
+    }
+
+    #[test]
+    fn a_keyword_is_a_name_and_one_line() {
+        assert_eq!(split_keyword("é_1.b-c=d=e"), Some(("é_1.b-c", "d=e")));
+        assert_eq!(split_keyword("a=\n"), Some(("a", "")));
+        for word in ["a==b", "1a=b", "=b", "a b=c", "a=b\nc", "--a=b"] {
+            assert_eq!(split_keyword(word), None, "{word:?}");
+        }
+    }
+
+    #[test]
+    fn keywords_travel_last_in_a_marked_map_and_a_job_id_as_text() {
+        let arg = parse_input(["a=1", "2", "b=3", "20240102030405000006"], &["b".into()]);
+        let keywords = map! { "__kwarg__" => true, "a" => 1, "b" => "3" };
+        assert_eq!(Value::List(arg), list![2, "20240102030405000006", keywords]);
+    }
+
+    #[test]
+    fn a_minion_reads_keywords_in_both_forms_and_leaves_other_text_alone() {
+        let marked = map! { "__kwarg__" => true, "b" => "2" };
+        let arguments = split(["1".into(), "a=1".into(), marked.into(), map! { "c" => 3 }.into()]);
+        assert_eq!(Value::List(arguments.positional), list!["1", map! { "c" => 3 }]);
+        assert_eq!(arguments.keywords, map! { "a" => 1, "b" => "2" });
+    }
+}

@@ -178,3 +178,43 @@ impl<'text> Reader<'text> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::python;
+
+    #[test]
+    fn reads_what_python_reads() {
+        for (text, expected) in [
+            (r#" {"b": 1, "a": [], "b": null} "#, "{'b': None, 'a': []}"),
+            ("[20240102030405000006, -0, 1E2, 0.1]", "[20240102030405000006, 0, 100.0, 0.1]"),
+            ("[NaN, -Infinity, true]", "[nan, -inf, True]"),
+            (r#""\ud83d\ude00\u00e9\/\n""#, r"'😀é/\n'"),
+        ] {
+            assert_eq!(python::repr(&load(text).unwrap()), expected);
+        }
+    }
+
+    #[test]
+    fn errors_name_the_place_and_the_cause() {
+        for (text, expected) in [
+            ("[1,\n ]", "line 2, column 2: expected a value"),
+            ("[\"é\" 2]", "line 1, column 6: expected ',' or ']'"),
+            ("{a: 1}", "line 1, column 2: expected a key in double quotes"),
+            ("01", "line 1, column 2: extra data"),
+            ("\"a", "line 1, column 3: unterminated string"),
+            ("\"\t\"", "line 1, column 2: control character in a string"),
+            (r#""\ud83d""#, "line 1, column 8: invalid escape"),
+        ] {
+            assert_eq!(load(text).unwrap_err().to_string(), expected);
+        }
+    }
+
+    #[test]
+    fn depth_is_bounded() {
+        let nest = |depth| "[".repeat(depth) + &"]".repeat(depth);
+        assert!(load(&nest(MAX_DEPTH)).is_ok());
+        assert_eq!(load(&nest(MAX_DEPTH + 1)).unwrap_err().column, MAX_DEPTH + 1);
+    }
+}

@@ -122,3 +122,28 @@ fn as_text(value: &Value) -> String {
         _ => python::str(value),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{list, map};
+
+    #[test]
+    fn options_are_pythons() {
+        let value = map! { "b" => list![1.0, list![]], "a" => "é😀\n\x01" }.into();
+        assert_eq!(dump(&value), r#"{"b": [1.0, []], "a": "é😀\n\u0001"}"#);
+        let tight =
+            Format { ensure_ascii: true, separators: Some((",", ":")), ..Format::default() };
+        assert_eq!(dump_with(&value, &tight), r#"{"b":[1.0,[]],"a":"\u00e9\ud83d\ude00\n\u0001"}"#);
+        let tall = Format { indent: Some(1), sort_keys: true, ..Format::default() };
+        let expected = "{\n \"a\": \"é😀\\n\\u0001\",\n \"b\": [\n  1.0,\n  []\n ]\n}";
+        assert_eq!(dump_with(&value, &tall), expected);
+    }
+
+    #[test]
+    fn keys_become_strings_and_sort_by_those_when_mixed() {
+        let value = map! { true => f64::NAN, () => 1, 2.5 => 2, "a" => 3 }.into();
+        let sorted = Format { sort_keys: true, ..Format::default() };
+        assert_eq!(dump_with(&value, &sorted), r#"{"2.5": 2, "a": 3, "null": 1, "true": NaN}"#);
+    }
+}

@@ -47,3 +47,31 @@ fn integer(value: &Value) -> Option<i128> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::list;
+
+    fn sorted(keys: Value) -> Option<Value> {
+        let map = keys.as_list()?.iter().map(|key| (key.clone(), ())).collect();
+        Some(sorted_entries(&map)?.into_iter().map(|(key, _)| key.clone()).collect())
+    }
+
+    #[test]
+    fn keys_sort_only_when_python_can_compare_them() {
+        assert_eq!(sorted(list![10, 1.5, true, -2]), Some(list![-2, true, 1.5, 10]));
+        assert_eq!(sorted(list!["é", "a", "B"]), Some(list!["B", "a", "é"]));
+        assert_eq!(sorted(list![()]), Some(list![()]));
+        assert_eq!(sorted(list![1, "a"]), None);
+        assert_eq!(sorted(list![1, f64::NAN]), None);
+    }
+
+    #[test]
+    fn numbers_compare_exactly_and_lists_by_their_first_difference() {
+        let rounded = Value::Float((1_u64 << 53) as f64);
+        assert_eq!(compare(&rounded, &((1_u64 << 53) + 1).into()), Some(Ordering::Less));
+        assert_eq!(compare(&list![(), 1, 3], &list![(), 1.0, 2, 0]), Some(Ordering::Greater));
+        assert_eq!(compare(&list![1], &list!["a"]), None);
+    }
+}

@@ -26,12 +26,15 @@ fn sort_keys(value: &Value) -> Value {
     }
 }
 
-/// Keys that cannot be compared go by the names of their types.
+/// Keys that cannot be compared go by the names of their types, with all numbers together.
 fn sorted_within_types(map: &Map) -> Vec<(&Value, &Value)> {
+    let kind = |key: &Value| match key {
+        Value::Bool(_) | Value::Float(_) => "int",
+        _ => key.type_name(),
+    };
+    let number = |key: &Value| key.as_number().unwrap_or(f64::from(key.is_truthy()));
     let mut entries = Vec::from_iter(map);
     entries.sort_by(|(left, _), (right, _)| {
-        let kind = |key: &Value| if key.as_number().is_some() { "int" } else { key.type_name() };
-        let number = |key: &Value| key.as_number().unwrap_or(f64::from(key.is_truthy()));
         (kind(left).cmp(kind(right)))
             .then_with(|| left.as_bytes().cmp(&right.as_bytes()))
             .then_with(|| number(left).total_cmp(&number(right)))
@@ -169,4 +172,27 @@ fn words(mut line: &str) -> impl Iterator<Item = &str> {
         line = rest;
         word
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{list, map};
+
+    #[test]
+    fn what_fits_stays_on_one_line_with_sorted_keys() {
+        let value = map! { "b" => 1, 2 => 2, () => 3, 1.5 => 4, "a" => 5 }.into();
+        assert_eq!(pformat(&value, 1), "{None: 3, 1.5: 4, 2: 2, 'a': 5, 'b': 1}");
+    }
+
+    #[test]
+    fn what_does_not_fit_breaks_between_items_lines_and_words() {
+        let word = "x".repeat(40);
+        let value = map! { "k" => list![format!("a\n{word} {word}"), 1] }.into();
+        let expected = format!("{{'k': ['a\\n'\n       '{word} '\n       '{word}',\n       1]}}");
+        assert_eq!(pformat(&value, 1), expected);
+        assert_eq!(pformat(&list![&word, &word], 3), format!("[  '{word}',\n   '{word}']"));
+        let bytes = Value::Bytes(word.repeat(2).into());
+        assert_eq!(pformat(&bytes, 1), format!("(b'{}'\n b'xxxx')", "x".repeat(76)));
+    }
 }

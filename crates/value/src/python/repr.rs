@@ -114,3 +114,44 @@ fn is_printable(character: char) -> bool {
     // Rust escapes the same Unicode categories as Python, and also a combining mark that comes first.
     String::from_iter([' ', character]).escape_debug().count() == 2
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{list, map};
+
+    #[test]
+    fn floats_print_as_in_python() {
+        for expected in [
+            "0.0",
+            "-0.0",
+            "1.5",
+            "0.0001",
+            "1e-05",
+            "1000000000000000.0",
+            "1e+16",
+            "-1.25e+100",
+            "5e-324",
+            "1.0000076293945312",
+            "-inf",
+            "nan",
+        ] {
+            assert_eq!(float_repr(expected.parse().unwrap()), expected);
+        }
+    }
+
+    #[test]
+    fn text_is_quoted_and_escaped_as_in_python() {
+        assert_eq!(repr(&list!["it's", "'\"\\"]), r#"["it's", '\'"\\']"#);
+        assert_eq!(repr(&"\u{301}é😀".into()), "'\u{301}é😀'");
+        let unprintable = "\n\x1b\u{a0}\u{200b}\u{e0001}";
+        assert_eq!(repr(&unprintable.into()), r"'\n\x1b\xa0\u200b\U000e0001'");
+        assert_eq!(repr(&Value::Bytes("é'\t".into())), r#"b"\xc3\xa9'\t""#);
+    }
+
+    #[test]
+    fn str_leaves_only_outermost_text_bare() {
+        assert_eq!(str(&"a".into()), "a");
+        assert_eq!(str(&map! { 1 => "a", () => list![true] }.into()), "{1: 'a', None: [True]}");
+    }
+}

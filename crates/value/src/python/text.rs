@@ -26,3 +26,15 @@ pub(super) fn lines_with_ends(mut text: &str) -> impl Iterator<Item = &str> {
 fn ends_line(character: char) -> bool {
     matches!(character, '\n'..='\r' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_end_where_python_ends_them() {
+        let lines: Vec<_> = split_lines("a\r\nb\r\rc\x0cd\u{2028}e\n").collect();
+        assert_eq!(lines, ["a", "b", "", "c", "d", "e"]);
+        assert_eq!(split_lines("").count(), 0);
+    }
+}

@@ -5,6 +5,8 @@ mod libyaml;
 mod node;
 mod quoting;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::fmt;

@@ -1,9 +1,10 @@
 //! Which type a scalar has, and what it is worth.
 
+use std::iter;
 use std::num::IntErrorKind;
 
 use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
 use crate::Value;
 
@@ -178,20 +179,25 @@ fn read_float(text: &str) -> Option<f64> {
     Some(if negative { -magnitude } else { magnitude })
 }
 
-/// Like Python, this skips whatever is not in the alphabet. Like Salt, it needs no padding.
+/// Like Python, this skips whatever is not in the alphabet, and stops at complete padding.
 fn read_binary(text: &str) -> Result<Vec<u8>, String> {
-    const LENIENT: GeneralPurposeConfig = GeneralPurposeConfig::new()
-        .with_decode_allow_trailing_bits(true)
-        .with_decode_padding_mode(DecodePaddingMode::Indifferent);
+    const LENIENT: GeneralPurposeConfig =
+        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
     if !text.is_ascii() {
         return Err("failed to decode base64 data: it is not ASCII".into());
     }
-    let mut symbols = Vec::with_capacity(text.len());
-    for byte in text.bytes() {
-        match byte {
-            b'=' if symbols.len() % 4 >= 2 => break,
-            b'A'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'+' | b'/' => symbols.push(byte),
-            _ => {}
+    let missing_padding = iter::repeat_n(b'=', text.len().next_multiple_of(4) - text.len());
+    let (mut symbols, mut padding) = (Vec::with_capacity(text.len()), 0);
+    for byte in text.bytes().chain(missing_padding) {
+        if byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/') {
+            symbols.push(byte);
+            padding = 0;
+        } else if byte == b'=' && symbols.len() % 4 >= 2 {
+            padding += 1;
+            if (symbols.len() + padding).is_multiple_of(4) {
+                symbols.extend(iter::repeat_n(b'=', padding));
+                break;
+            }
         }
     }
     GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT)
