@@ -7,8 +7,6 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::slice;
 
-use unsafe_libyaml as sys;
-
 use super::{Error, Place};
 
 pub(super) enum Event {
@@ -35,7 +33,7 @@ pub(super) struct Properties {
 
 pub(super) struct Parser<'text> {
     /// Not a `Box`: the parser points into itself, so it has no unique owner and must not move.
-    state: NonNull<MaybeUninit<sys::yaml_parser_t>>,
+    state: NonNull<MaybeUninit<unsafe_libyaml::yaml_parser_t>>,
     text: &'text str,
 }
 
@@ -45,28 +43,32 @@ impl<'text> Parser<'text> {
         // SAFETY: the state is allocated, and `text` outlives it. Initialising cannot fail, as
         // this libyaml aborts when memory runs out.
         unsafe {
-            let _ = sys::yaml_parser_initialize(parser.raw());
-            sys::yaml_parser_set_input_string(parser.raw(), text.as_ptr(), text.len() as u64);
+            let _ = unsafe_libyaml::yaml_parser_initialize(parser.raw());
+            unsafe_libyaml::yaml_parser_set_input_string(
+                parser.raw(),
+                text.as_ptr(),
+                text.len() as u64,
+            );
         }
         parser
     }
 
     pub fn next_event(&mut self) -> Result<(Event, Place), Error> {
-        let mut slot = MaybeUninit::<sys::yaml_event_t>::uninit();
+        let mut slot = MaybeUninit::<unsafe_libyaml::yaml_event_t>::uninit();
         // SAFETY: the parser is initialised. On success it has filled `slot`, whose strings are
         // copied before they are freed.
         unsafe {
-            if !sys::yaml_parser_parse(self.raw(), slot.as_mut_ptr()).ok {
+            if !unsafe_libyaml::yaml_parser_parse(self.raw(), slot.as_mut_ptr()).ok {
                 return Err(self.error());
             }
             let raw = slot.assume_init_mut();
             let event = (copy_event(raw), place(raw.start_mark));
-            sys::yaml_event_delete(raw);
+            unsafe_libyaml::yaml_event_delete(raw);
             Ok(event)
         }
     }
 
-    fn raw(&self) -> *mut sys::yaml_parser_t {
+    fn raw(&self) -> *mut unsafe_libyaml::yaml_parser_t {
         self.state.as_ptr().cast()
     }
 
@@ -77,7 +79,7 @@ impl<'text> Parser<'text> {
             (parser, copy_text(parser.problem.cast()), copy_text(parser.context.cast()))
         };
         let problem = problem.unwrap_or_default();
-        if parser.error == sys::YAML_READER_ERROR {
+        if parser.error == unsafe_libyaml::YAML_READER_ERROR {
             return place_of_byte(self.text, parser.problem_offset as usize).error(problem);
         }
         let (at, start) = (place(parser.problem_mark), place(parser.context_mark));
@@ -94,7 +96,7 @@ impl Drop for Parser<'_> {
     fn drop(&mut self) {
         // SAFETY: `new` initialised the state and leaked its box; nothing uses either after this.
         unsafe {
-            sys::yaml_parser_delete(self.raw());
+            unsafe_libyaml::yaml_parser_delete(self.raw());
             drop(Box::from_raw(self.state.as_ptr()));
         }
     }
@@ -102,7 +104,7 @@ impl Drop for Parser<'_> {
 
 /// # Safety
 /// `event` must come from the parser, and not have been deleted.
-unsafe fn copy_event(event: &sys::yaml_event_t) -> Event {
+unsafe fn copy_event(event: &unsafe_libyaml::yaml_event_t) -> Event {
     // SAFETY: `type_` names the live member of the union, whose pointers the parser made.
     unsafe {
         let data = &event.data;
@@ -111,11 +113,13 @@ unsafe fn copy_event(event: &sys::yaml_event_t) -> Event {
             tag: copy_text(tag),
         };
         match event.type_ {
-            sys::YAML_STREAM_START_EVENT => Event::StreamStart,
-            sys::YAML_DOCUMENT_START_EVENT => Event::DocumentStart,
-            sys::YAML_DOCUMENT_END_EVENT => Event::DocumentEnd,
-            sys::YAML_ALIAS_EVENT => Event::Alias(copy_text(data.alias.anchor).unwrap_or_default()),
-            sys::YAML_SCALAR_EVENT => {
+            unsafe_libyaml::YAML_STREAM_START_EVENT => Event::StreamStart,
+            unsafe_libyaml::YAML_DOCUMENT_START_EVENT => Event::DocumentStart,
+            unsafe_libyaml::YAML_DOCUMENT_END_EVENT => Event::DocumentEnd,
+            unsafe_libyaml::YAML_ALIAS_EVENT => {
+                Event::Alias(copy_text(data.alias.anchor).unwrap_or_default())
+            }
+            unsafe_libyaml::YAML_SCALAR_EVENT => {
                 let bytes = slice::from_raw_parts(data.scalar.value, data.scalar.length as usize);
                 Event::Scalar {
                     properties: properties(data.scalar.anchor, data.scalar.tag),
@@ -123,14 +127,16 @@ unsafe fn copy_event(event: &sys::yaml_event_t) -> Event {
                     implicit: data.scalar.plain_implicit,
                 }
             }
-            sys::YAML_SEQUENCE_START_EVENT => Event::SequenceStart(properties(
+            unsafe_libyaml::YAML_SEQUENCE_START_EVENT => Event::SequenceStart(properties(
                 data.sequence_start.anchor,
                 data.sequence_start.tag,
             )),
-            sys::YAML_MAPPING_START_EVENT => {
+            unsafe_libyaml::YAML_MAPPING_START_EVENT => {
                 Event::MappingStart(properties(data.mapping_start.anchor, data.mapping_start.tag))
             }
-            sys::YAML_SEQUENCE_END_EVENT | sys::YAML_MAPPING_END_EVENT => Event::CollectionEnd,
+            unsafe_libyaml::YAML_SEQUENCE_END_EVENT | unsafe_libyaml::YAML_MAPPING_END_EVENT => {
+                Event::CollectionEnd
+            }
             _ => Event::StreamEnd,
         }
     }
@@ -143,7 +149,7 @@ unsafe fn copy_text(text: *const u8) -> Option<String> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text.cast()) }.to_string_lossy().into_owned())
 }
 
-fn place(mark: sys::yaml_mark_t) -> Place {
+fn place(mark: unsafe_libyaml::yaml_mark_t) -> Place {
     Place { line: mark.line as usize + 1, column: mark.column as usize + 1 }
 }
 
