@@ -1,9 +1,17 @@
 //! The `salt://` namespace.
 
+mod digest;
+mod gzip;
+mod roots;
+
 use std::io::Write;
+use std::path::{Component, Path, PathBuf};
 
 use saltire_value::Map;
 
+pub(crate) use self::digest::hash_of;
+pub use self::gzip::{gunzip, gzip};
+pub use self::roots::{Chunk, Found, Roots};
 use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,4 +42,17 @@ pub trait Files {
 
     /// Streams a file into `out`, and says whether there was one.
     fn fetch(&self, saltenv: &str, path: &str, out: &mut dyn Write) -> Result<bool>;
+}
+
+/// Takes `.` and `..` out of an absolute path, without asking the file system.
+pub(crate) fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            normal.pop();
+        } else {
+            normal.push(component);
+        }
+    }
+    normal
 }
