@@ -1,9 +1,11 @@
 //! Flags that several commands take.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::Args;
-use clap::builder::{BoolishValueParser, OsStringValueParser, TypedValueParser};
+use clap::builder::{BoolishValueParser, OsStringValueParser};
+use saltire_config::default_config_dir;
 use saltire_value::Map;
 
 const LOG_LEVELS: [&str; 10] = [
@@ -12,23 +14,14 @@ const LOG_LEVELS: [&str; 10] = [
 
 #[derive(Args, Debug)]
 pub struct CommonFlags {
-    /// The folder that holds the configuration
-    #[arg(short, long, value_name = "DIR", env = "SALT_CONFIG_DIR", hide_env_values = true)]
-    #[arg(default_value = "/etc/salt", value_parser = OsStringValueParser::new().try_map(config_dir))]
+    /// The folder that holds the configuration [env: SALT_CONFIG_DIR]
+    #[arg(short, long, value_name = "DIR", default_value_os_t = default_config_dir())]
     pub config_dir: PathBuf,
 
     /// A file of default flags [default: ./Saltfile, then ~/.salt/Saltfile]
     #[arg(long, value_name = "FILE", env = "SALT_SALTFILE", hide_env_values = true)]
     #[arg(value_parser = OsStringValueParser::new())]
-    saltfile: Option<std::ffi::OsString>,
-}
-
-fn config_dir(given: std::ffi::OsString) -> std::io::Result<PathBuf> {
-    let given = Path::new(if given.is_empty() { "/etc/salt".as_ref() } else { given.as_os_str() });
-    match (given.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => Ok(home.join(rest)),
-        _ => std::path::absolute(given),
-    }
+    saltfile: Option<OsString>,
 }
 
 #[derive(Args, Debug)]

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 pub use failure::Failure;
 pub use groups::{ArgumentFlags, CommonFlags, LogFlags, OutputFlags};
-pub use printer::warn;
+pub use printer::{Printer, warn};
 
 /// Reads the command line into `Flags`, runs `command`, and reports its failure if it has one.
 pub fn run<Flags: clap::Parser>(

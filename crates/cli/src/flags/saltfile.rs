@@ -14,7 +14,8 @@ pub(super) fn flags(command: &Command, given: &ArgMatches) -> Result<Vec<OsStrin
     let Some(path) = find(given) else { return Ok(Vec::new()) };
     let bad =
         |cause: &dyn std::fmt::Display| Failure::usage(format!("{}: {cause}", path.display()));
-    let text = std::fs::read_to_string(&path).map_err(|error| bad(&error))?;
+    let text = std::fs::read(&path).map_err(|error| bad(&error))?;
+    let text = saltire_config::decode_text(&text).map_err(|error| bad(&error))?;
     let document = yaml::load(&text).map_err(|error| bad(&error))?;
     let name = command.get_name();
     let options = match (&document, document.get(name)) {
