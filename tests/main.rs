@@ -1,4 +1,8 @@
 //! Tests that run the real commands and daemons.
 
-// The support code serves many tests, and is public so that each may use only part of it.
+// Tells clippy that the helpers here are test code too.
+#![cfg(test)]
+
+mod parity;
+// Public, so that a part which no test uses at the moment is not dead code.
 pub mod support;

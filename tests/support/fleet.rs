@@ -20,6 +20,12 @@ struct Shared {
     request_port: Port,
 }
 
+impl Default for Fleet {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Fleet {
     pub fn new() -> Self {
         // Not `TMPDIR`, which may be long: the path of a Unix socket must fit in 107 bytes.
