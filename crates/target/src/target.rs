@@ -1,5 +1,7 @@
-use saltire_value::Value;
+use saltire_value::{Map, Value};
 use serde::{Deserialize, Serialize};
+
+use crate::{Error, nodegroup};
 
 /// A target as its author wrote it, under the field names of Salt's publishes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,5 +41,19 @@ impl Target {
     /// Exactly these minions.
     pub fn list(ids: impl IntoIterator<Item = impl Into<Value>>) -> Self {
         Self::new(TargetKind::List, ids.into_iter().collect::<Value>())
+    }
+
+    /// The target as Salt's client publishes it: minions do not know the master's nodegroups, so a
+    /// nodegroup or a compound target becomes compound text that names none.
+    pub fn expand_nodegroups(&self, nodegroups: &Map) -> Result<Self, Error> {
+        if !matches!(self.kind, TargetKind::Nodegroup | TargetKind::Compound) {
+            return Ok(self.clone());
+        }
+        let expression = nodegroup::expand(self, nodegroups)?.join(" ").into();
+        Ok(Self { expression, kind: TargetKind::Compound, delimiter: self.delimiter.clone() })
+    }
+
+    pub(crate) fn text(&self) -> Result<&str, Error> {
+        self.expression.as_str().ok_or(Error::WrongType(self.expression.type_name()))
     }
 }

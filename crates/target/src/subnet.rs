@@ -1,0 +1,42 @@
+//! Targets that name an address or a network.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::slice;
+
+use ipnet::{IpNet, ipv4_mask_to_prefix};
+use saltire_value::{Map, Value};
+
+use crate::Error;
+
+/// Reads what Python's `ipaddress` does: a prefix length, or for IPv4 a net mask or a host mask.
+pub(crate) fn parse(text: &str) -> Result<IpNet, Error> {
+    let network = || match text.split_once('/') {
+        None => text.parse::<IpAddr>().ok().map(IpNet::from),
+        Some((address, suffix)) => {
+            let address: IpAddr = address.parse().ok()?;
+            let prefix = match suffix.parse::<Ipv4Addr>() {
+                Ok(mask) if address.is_ipv4() => {
+                    ipv4_mask_to_prefix(mask).or(ipv4_mask_to_prefix(!mask)).ok()?
+                }
+                _ => suffix.parse().ok().filter(|_| !suffix.starts_with('+'))?,
+            };
+            IpNet::new(address, prefix).ok()
+        }
+    };
+    match network() {
+        Some(network) if network == network.trunc() => Ok(network),
+        Some(_) => Err(Error::word(text, "the network's address has host bits set")),
+        None => Err(Error::word(text, "expected an IP address or a network")),
+    }
+}
+
+/// Whether an address in the `ipv4` or `ipv6` grain lies in `network`.
+pub(crate) fn holds_host(network: &IpNet, grains: &Map) -> bool {
+    let addresses = match grains.get(if network.addr().is_ipv4() { "ipv4" } else { "ipv6" }) {
+        Some(Value::List(addresses)) => addresses.as_slice(),
+        Some(single) => slice::from_ref(single),
+        None => return false,
+    };
+    let without_zone = addresses.iter().filter_map(|address| address.as_str()?.split('%').next());
+    without_zone.filter_map(|text| text.parse::<IpAddr>().ok()).any(|ip| network.contains(&ip))
+}
