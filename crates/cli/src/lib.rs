@@ -1,3 +1,4 @@
 //! The commands: flags, progress and exit codes.
 
 pub mod flags;
+pub mod logging;
