@@ -77,6 +77,16 @@ options! {
     grains: Map = Map::new();
     /// Collect the `fqdns` grain, which takes a DNS query for each address.
     enable_fqdns_grains: bool = false;
+    /// Collect the `gpus` and `num_gpus` grains.
+    enable_gpu_grains: bool = true;
+    /// Let `lspci` be run to collect grains.
+    enable_lspci: bool = true;
+    /// Leave out the grains whose names match these globs or regular expressions.
+    grains_blacklist: Vec<String> = list![];
+    /// Merge the `grains` file into collected grains that are maps, instead of replacing them.
+    grains_deep_merge: bool = false;
+    /// Show the whole configuration as the `opts` grain.
+    grain_opts: bool = false;
     /// Pillar data for a minion that runs without a master.
     pillar: Map;
     /// Whether `salt://` files come from the master or from this host's `file_roots`.

@@ -9,6 +9,7 @@ mod execution;
 pub mod files;
 pub mod function;
 pub mod grains;
+mod system;
 
 pub use context::{Context, Events, Host, JobDetails, Outcome, Services};
 pub use error::{Error, Result};
