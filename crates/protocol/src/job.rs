@@ -1,23 +1,43 @@
 //! Jobs and their results, under the field names of Salt's publishes and returns.
 
-use jiff::Timestamp;
 use saltire_target::Target;
-use saltire_value::{Map, Value};
+use saltire_value::{MAX_DEPTH, Map, ShapeError, Value, from_value, map, msgpack};
 use serde::{Deserialize, Serialize};
 
-use crate::{Jid, MinionId};
+pub use crate::delivery::Verdict;
+use crate::{Jid, MAX_MESSAGE, MinionId};
 
 /// What to run. Keyword arguments are a map inside `arg`, marked `__kwarg__: true`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
+#[serde(untagged, try_from = "LooseCommand")]
 pub enum Command {
     Single {
         fun: String,
-        #[serde(default)]
         arg: Vec<Value>,
     },
     /// Several functions, each with its own arguments. The result is a map by function.
-    Compound { fun: Vec<String>, arg: Vec<Vec<Value>> },
+    Compound {
+        fun: Vec<String>,
+        arg: Vec<Vec<Value>>,
+    },
+}
+
+#[derive(Deserialize)]
+struct LooseCommand {
+    fun: Value,
+    #[serde(default)]
+    arg: Vec<Value>,
+}
+
+impl TryFrom<LooseCommand> for Command {
+    type Error = ShapeError;
+
+    fn try_from(LooseCommand { fun, arg }: LooseCommand) -> Result<Self, ShapeError> {
+        Ok(match fun {
+            Value::Str(fun) => Self::Single { fun, arg },
+            several => Self::Compound { fun: from_value(several)?, arg: from_value(arg)? },
+        })
+    }
 }
 
 impl Command {
@@ -69,6 +89,26 @@ pub struct Job {
     pub options: Map,
 }
 
+impl Job {
+    /// This job under Salt's field names.
+    pub fn to_map(&self) -> Map {
+        let mut map = map! {
+            "fun" => self.command.fun(),
+            "arg" => self.command.arg(),
+            "tgt" => self.target.expression.clone(),
+            "jid" => &self.jid,
+            "ret" => "",
+            "tgt_type" => saltire_value::to_value(&self.target.kind).unwrap_or_default(),
+            "user" => &self.user,
+        };
+        if let Some(delimiter) = &self.target.delimiter {
+            map.insert("delimiter", delimiter);
+        }
+        map.extend(self.options.clone());
+        map
+    }
+}
+
 /// One minion's result for one job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Return {
@@ -101,33 +141,30 @@ impl Return {
     }
 }
 
-/// Why a minion's result is not here, and whether the job can still run.
+/// A result, with what Salt sends along to say whose it is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    /// The target lists this id, but no key is accepted for it.
-    NoSuchMinion,
-    /// The job was broadcast, which leaves no evidence: it may have run, or not.
-    NoResponse { last_seen: Option<Timestamp> },
+pub struct JobReturn {
+    /// [`JobReturn::NEW_JID`] for a call that no master published.
+    pub jid: Jid,
+    #[serde(flatten)]
+    pub result: Return,
+    /// `fun`, `fun_args`, `user`, `metadata` and the like.
+    #[serde(flatten)]
+    pub details: Map,
 }
 
-impl std::fmt::Display for Verdict {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Minion did not return. ")?;
-        match self {
-            Self::NoSuchMinion => f.write_str(
-                "[Unknown minion]\nNo key is accepted for this id, so the job will not run.",
-            ),
-            Self::NoResponse { last_seen: Some(time) } => {
-                write!(
-                    f,
-                    "[No response]\nThe job may have run. The minion was last heard at {time:.0}."
-                )
+impl JobReturn {
+    /// Asks the master to make up a jid.
+    pub const NEW_JID: &str = "req";
+
+    pub fn new(job: &Job, result: Return) -> Self {
+        let mut details = map! { "fun" => job.command.fun(), "fun_args" => job.command.arg(), "user" => &job.user };
+        for echoed in ["metadata", "master_id"] {
+            if let Some(value) = job.options.get(echoed) {
+                details.insert(echoed, value.clone());
             }
-            Self::NoResponse { last_seen: None } => f.write_str(
-                "[Not connected]\nThe minion has not been heard since the master started.",
-            ),
         }
+        Self { jid: job.jid.clone(), result, details }
     }
 }
 
@@ -136,4 +173,64 @@ impl std::fmt::Display for Verdict {
 pub struct Answer {
     pub minion: MinionId,
     pub result: Result<Return, Verdict>,
+}
+
+/// Checks that a job or a result will still be within the limits inside any message that wraps it.
+/// One that was not would be sent, refused and sent again for ever.
+pub fn check_sendable(value: &Value) -> Result<(), String> {
+    const DEEPEST: usize = MAX_DEPTH - 10;
+    const LARGEST: usize = MAX_MESSAGE - (1 << 20);
+
+    fn depth(value: &Value) -> usize {
+        match value {
+            Value::List(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+            Value::Map(map) => 1 + map.keys().chain(map.values()).map(depth).max().unwrap_or(0),
+            _ => 0,
+        }
+    }
+
+    match msgpack::pack(value).len() {
+        size if size > LARGEST => {
+            Err(format!("it is {size} bytes long, and the limit is {LARGEST}"))
+        }
+        _ if depth(value) > DEEPEST => Err(format!("it nests more than {DEEPEST} levels deep")),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use saltire_value::{list, to_value};
+
+    use super::*;
+
+    #[test]
+    fn a_publish_keeps_its_optional_fields_and_nothing_twice() {
+        let load = map! {
+            "fun" => list!["test.ping", "test.echo"],
+            "arg" => list![list![], list!["hi"]],
+            "tgt" => "os|Debian",
+            "jid" => "20240102030405000060",
+            "ret" => "",
+            "tgt_type" => "grain",
+            "user" => "root",
+            "delimiter" => "|",
+            "metadata" => map! { 1 => 2 },
+        };
+        let job: Job = from_value(load.clone()).unwrap();
+        assert_eq!(
+            job.command.calls(),
+            [("test.ping", &[][..]), ("test.echo", &["hi".into()][..])]
+        );
+        assert_eq!(job.options, map! { "ret" => "", "metadata" => map! { 1 => 2 } });
+        assert_eq!(job.to_map(), load);
+        assert_eq!(to_value(&job).unwrap(), load.into());
+    }
+
+    #[test]
+    fn a_value_too_deep_to_be_wrapped_is_not_sendable() {
+        let nested = |depth| (0..depth).fold(Value::Null, |inner, _| list![inner]);
+        assert_eq!(check_sendable(&nested(190)), Ok(()));
+        assert_eq!(check_sendable(&nested(191)).unwrap_err(), "it nests more than 190 levels deep");
+    }
 }

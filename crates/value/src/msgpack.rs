@@ -4,7 +4,10 @@
 //! [`to_wire`] and [`from_wire`]. The event bus and stored files keep the two apart:
 //! [`pack`] and [`deserialize`].
 
+use std::io;
+
 use rmp::encode::{self, ByteBuf};
+use rmp_serde::decode;
 use serde::{Deserialize, Serialize};
 
 use crate::{MAX_DEPTH, Map, Value};
@@ -16,9 +19,18 @@ pub enum Error {
     #[error("msgpack data nests more than {MAX_DEPTH} levels deep")]
     TooDeep,
     #[error("bad msgpack: {0}")]
-    Decode(rmp_serde::decode::Error),
+    Decode(decode::Error),
     #[error("cannot be packed: {0}")]
     Encode(#[from] rmp_serde::encode::Error),
+}
+
+impl From<decode::Error> for Error {
+    fn from(error: decode::Error) -> Self {
+        match error {
+            decode::Error::DepthLimitExceeded => Self::TooDeep,
+            other => Self::Decode(other),
+        }
+    }
 }
 
 /// Packs a typed value, with its fields by name so that either side can add one.
@@ -30,10 +42,18 @@ pub fn serialize<T: Serialize + ?Sized>(typed: &T) -> Result<Vec<u8>, Error> {
 pub fn deserialize<'a, T: Deserialize<'a>>(packed: &'a [u8]) -> Result<T, Error> {
     let mut reader = rmp_serde::Deserializer::from_read_ref(packed);
     reader.set_max_depth(MAX_DEPTH + 1);
-    T::deserialize(&mut reader).map_err(|error| match error {
-        rmp_serde::decode::Error::DepthLimitExceeded => Error::TooDeep,
-        other => Error::Decode(other),
-    })
+    Ok(T::deserialize(&mut reader)?)
+}
+
+/// The first value in a stream, and its length in bytes. `None` if it has not all arrived.
+pub fn first(stream: &[u8]) -> Result<Option<(Value, usize)>, Error> {
+    let mut reader = rmp_serde::Deserializer::new(io::Cursor::new(stream));
+    reader.set_max_depth(MAX_DEPTH + 1);
+    match Value::deserialize(&mut reader) {
+        Ok(value) => Ok(Some((value, reader.position() as usize))),
+        Err(decode::Error::InvalidMarkerRead(_) | decode::Error::InvalidDataRead(_)) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
 }
 
 /// Packs a value with bytes as `bin`, in the shortest forms, exactly as Python does.

@@ -1,0 +1,86 @@
+//! What an operator is told about a minion that has not answered.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Closure, State};
+
+/// Since when a minion has not been connected, and why.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Absence {
+    pub since: Timestamp,
+    pub cause: String,
+}
+
+/// Why a minion's result is not here, and whether the job can still run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// The target lists this id, but no key is accepted for it.
+    NoSuchMinion,
+    NoResult {
+        state: State,
+        /// For a job that is still offered, until when.
+        held_until: Option<Timestamp>,
+        absence: Option<Absence>,
+        /// What the minion said when it could not write its journal.
+        trouble: Option<String>,
+    },
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Scripts look for these words.
+        f.write_str("Minion did not return. ")?;
+        let Self::NoResult { state, held_until, absence, trouble } = self else {
+            return f.write_str(
+                "[Unknown minion]\nNo key is accepted for this id. The job will not run.",
+            );
+        };
+        let headline = match (state, absence) {
+            (State::Interrupted, _) => "Interrupted",
+            (State::Withheld(Closure::Cancelled), _) => "Cancelled",
+            (_, Some(_)) => "Not connected",
+            (_, None) => "No response",
+        };
+        writeln!(f, "[{headline}]")?;
+        match (state, held_until) {
+            (State::Waiting, Some(until)) => {
+                write!(f, "The job is held, and runs if the minion is back by {until:.0}.")
+            }
+            (State::Waiting, None) => f.write_str(
+                "The job was not delivered. It was also broadcast, so it may have run if this is \
+                 a Salt minion. That is settled when the minion is back.",
+            ),
+            (State::Sent(_), _) => f.write_str(
+                "The job was sent, but is not confirmed: it may have run. That is settled when \
+                 the minion answers.",
+            ),
+            (State::Running(_), _) => {
+                f.write_str("The job has started. Its result is stored when the minion is back.")
+            }
+            (State::Returned, _) => {
+                f.write_str("The job has run. `job_cache` is off, so its result is gone.")
+            }
+            (State::Interrupted, _) => f.write_str(
+                "The job started, and then its process or its host died. It is not run again.",
+            ),
+            (State::Withheld(_), _) => f.write_str(
+                "The job was not delivered, and will not run. It is safe to send again.",
+            ),
+            (State::Broadcast, _) => f.write_str(
+                "The job was broadcast, and a Salt minion does not confirm: it may have run. It is \
+                 not sent again.",
+            ),
+            (State::Unknown, _) => f.write_str(
+                "The job may have run, but the record of that is gone. It is not sent again.",
+            ),
+        }?;
+        if let Some(Absence { since, cause }) = absence {
+            write!(f, "\nThe minion has been away since {since:.0}: {cause}.")?;
+        }
+        trouble.iter().try_for_each(|it| write!(f, "\nThe minion cannot write its journal: {it}."))
+    }
+}

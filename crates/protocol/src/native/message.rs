@@ -1,0 +1,64 @@
+//! What travels inside sealed frames. On the subscription it is [`crate::delivery::Order`].
+
+use saltire_value::{Map, Value};
+use serde::{Deserialize, Serialize};
+
+use crate::delivery::{JournalId, Report, Ticket};
+use crate::request::Request;
+
+/// A minion's first message.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hello {
+    /// Only a daemon subscribes, is given jobs, or replaces a link.
+    Daemon(Daemon),
+    Job,
+    Call,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Daemon {
+    /// Random, and new each time that the daemon starts.
+    pub instance: u64,
+    pub journal: JournalId,
+    pub grains: Map,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToMaster {
+    Hello(Hello),
+    Request {
+        id: u64,
+        request: Request,
+    },
+    Report {
+        ticket: Ticket,
+        report: Report,
+    },
+    /// Answers [`ToMinion::Probe`].
+    Alive,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToMinion {
+    /// Answers `Hello`. A daemon now subscribes.
+    Welcome {
+        publish_port: u16,
+        clock: jiff::Timestamp,
+    },
+    /// The subscription has arrived, and the daemon is present.
+    Linked,
+    /// Another live daemon has this id.
+    Duplicate {
+        address: String,
+        same_journal: bool,
+    },
+    /// Asks for a sign of life now, because another daemon claims this id.
+    Probe,
+    Reply {
+        id: u64,
+        result: Result<Value, String>,
+    },
+}
