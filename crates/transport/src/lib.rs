@@ -1,1 +1,22 @@
 //! ZMTP on tokio, and requests that are paired with their replies.
+
+mod backoff;
+mod error;
+mod outbox;
+mod pending;
+pub mod sealed;
+mod socket;
+pub mod zmtp;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use backoff::Backoff;
+pub use error::Error;
+pub use outbox::Outbox;
+pub use pending::Pending;
+pub use socket::{Keepalive, Route, accept, listen, retry_accept};
+
+/// Locks a mutex. A panic elsewhere must cost one request, not everything that shares its lock.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

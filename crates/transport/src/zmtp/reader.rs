@@ -1,0 +1,110 @@
+use std::io;
+use std::time::Duration;
+
+use bytes::{Buf, Bytes, BytesMut};
+use tokio::net::tcp::OwnedReadHalf;
+use tokio::time::Instant;
+
+use super::frame::{self, Frame, GREETING_LENGTH, Item};
+use crate::Error;
+
+/// Salt's messages have at most an identity, a delimiter and a body.
+const MAX_FRAMES: usize = 8;
+
+/// The receiving half of a connection. Its memory grows only with the bytes that really arrive.
+pub struct Reader {
+    socket: OwnedReadHalf,
+    buffer: BytesMut,
+    frames: Vec<Bytes>,
+    last_heard: Instant,
+    pub max_message: usize,
+    /// How long the peer may send no bytes at all.
+    pub silence: Option<Duration>,
+}
+
+impl Reader {
+    pub(super) fn new(socket: OwnedReadHalf) -> Self {
+        Self {
+            socket,
+            buffer: BytesMut::new(),
+            frames: Vec::new(),
+            last_heard: Instant::now(),
+            max_message: 1024,
+            silence: None,
+        }
+    }
+
+    /// Counts silence from now, for a peer that had no reason to speak before.
+    pub fn restart_silence(&mut self) {
+        self.last_heard = Instant::now();
+    }
+
+    /// Whether the peer is known to have closed a connection on which nothing is expected.
+    pub fn is_closed(&mut self) -> bool {
+        // The runtime may not have noticed yet, so this asks the kernel.
+        let peeked = socket2::SockRef::from(self.socket.as_ref())
+            .peek(&mut [std::mem::MaybeUninit::uninit()]);
+        peeked.map_or_else(|error| error.kind() != io::ErrorKind::WouldBlock, |count| count == 0)
+    }
+
+    pub(super) async fn greeting(&mut self) -> Result<(), Error> {
+        while self.buffer.len() < GREETING_LENGTH {
+            self.fill().await?;
+            frame::check_greeting(&self.buffer)?;
+        }
+        self.buffer.advance(GREETING_LENGTH);
+        Ok(())
+    }
+
+    /// Dropping this future loses nothing.
+    pub async fn next(&mut self) -> Result<Item, Error> {
+        tokio::task::coop::consume_budget().await;
+        loop {
+            let room = self.max_message.saturating_sub(self.frames.iter().map(Bytes::len).sum());
+            match frame::take(&mut self.buffer, room)? {
+                None => self.fill().await?,
+                Some(Frame::Command(item)) => return Ok(item),
+                Some(Frame::Part { .. }) if self.frames.len() == MAX_FRAMES => {
+                    return Err(Error::Zmtp(format!("a message has over {MAX_FRAMES} frames")));
+                }
+                Some(Frame::Part { body, is_last }) => {
+                    self.frames.push(body);
+                    if is_last {
+                        return Ok(Item::Message(std::mem::take(&mut self.frames)));
+                    }
+                }
+            }
+        }
+    }
+
+    async fn fill(&mut self) -> Result<(), Error> {
+        if self.buffer.is_empty() {
+            // Most connections are idle most of the time, and then hold no buffer.
+            self.buffer = BytesMut::new();
+        }
+        loop {
+            self.readable().await?;
+            self.buffer.reserve(self.buffer.len().clamp(4 << 10, 1 << 20));
+            match self.socket.try_read_buf(&mut self.buffer) {
+                Ok(0) => return Err(Error::Closed),
+                Ok(_) => {
+                    self.restart_silence();
+                    return Ok(());
+                }
+                Err(error) if error.kind() != io::ErrorKind::WouldBlock => return Err(error.into()),
+                Err(_) if self.buffer.is_empty() => self.buffer = BytesMut::new(),
+                Err(_) => {}
+            }
+        }
+    }
+
+    async fn readable(&self) -> Result<(), Error> {
+        let Some(silence) = self.silence else { return Ok(self.socket.readable().await?) };
+        let deadline = self.last_heard + silence;
+        match tokio::time::timeout_at(deadline, self.socket.readable()).await {
+            // A process that was frozen wakes to old bytes, which it must not take for news.
+            Ok(ready) if Instant::now() <= deadline => Ok(ready?),
+            _ => Err(Error::Silent(silence)),
+        }
+    }
+}
