@@ -6,6 +6,7 @@
 mod address;
 mod choices;
 mod common;
+pub mod disk;
 mod files;
 mod identity;
 mod master;

@@ -1,1 +1,4 @@
 //! The master: keys, dispatch, job store, event bus, file server and runners.
+
+pub mod keys;
+pub mod store;

@@ -1,0 +1,332 @@
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Arc;
+use std::{fs, io};
+
+use jiff::Timestamp;
+use rusqlite::{Connection, OpenFlags, Params, Row, params};
+use saltire_config::disk;
+use saltire_protocol::delivery::{Change, Closure, OpenJob, Saved, State, Ticket};
+use saltire_protocol::job::{Command, Job, JobReturn};
+use saltire_protocol::{BadId, Jid, MinionId};
+use saltire_target::{Target, TargetKind};
+use saltire_value::{Value, from_value, map, msgpack};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::restore::Mark;
+use super::{Delivery, Error, JobReader, JobStore, Result, StoredJob};
+
+const FORMAT_VERSION: u32 = 1;
+const SCHEMA: &str = include_str!("schema.sql");
+
+macro_rules! errors_from {
+    ($($source:ty),*) => {$(
+        impl From<$source> for Error {
+            fn from(error: $source) -> Self {
+                Self(error.to_string())
+            }
+        }
+    )*};
+}
+
+errors_from!(rusqlite::Error, msgpack::Error, io::Error, BadId, jiff::Error);
+
+pub struct Sqlite {
+    db: Connection,
+    mark: Mark,
+    keeps_results: bool,
+    restored: bool,
+    /// Whether the mark has been renewed, which waits for the first commit.
+    marked: bool,
+}
+
+impl Sqlite {
+    pub fn open(cachedir: &Path, keeps_results: bool) -> Result<Self> {
+        let path = path_in(cachedir);
+        disk::make_folder(&cachedir.join("saltire"), 0o700)?;
+        fs::File::options()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .open(&path)
+            .map_err(disk::at(&path))?;
+        let open = || {
+            let db = Connection::open(&path)?;
+            db.execute_batch(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
+            )?;
+            let mut store = Self::new(db, &path)?;
+            let recorded: Option<String> =
+                store.db.query_row("SELECT mark FROM origin", [], |it| it.get(0))?;
+            store.restored = recorded.is_some() && recorded != store.mark.identity()?;
+            Ok(Self { keeps_results, ..store })
+        };
+        open().map_err(|Error(cause)| Error(format!("{}: {cause}", path.display())))
+    }
+
+    pub fn open_to_read(cachedir: &Path) -> Result<Self> {
+        let path = path_in(cachedir);
+        let open = || match disk::if_present(fs::metadata(&path))? {
+            Some(_) => Self::new(
+                Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?,
+                &path,
+            ),
+            None => Self::new(Connection::open_in_memory()?, &path),
+        };
+        open().map_err(|Error(cause)| Error(format!("{}: {cause}", path.display())))
+    }
+
+    fn new(mut db: Connection, path: &Path) -> Result<Self> {
+        match db.pragma_query_value(None, "user_version", |row| row.get(0))? {
+            FORMAT_VERSION => {}
+            0 => {
+                let creation = db.transaction()?;
+                creation.execute_batch(SCHEMA)?;
+                creation
+                    .execute("INSERT INTO origin VALUES (?, 0, NULL)", [new_origin() as i64])?;
+                creation.pragma_update(None, "user_version", FORMAT_VERSION)?;
+                creation.commit()?;
+            }
+            newer => {
+                return Err(Error(format!(
+                    "it has format {newer}, and this release reads {FORMAT_VERSION}"
+                )));
+            }
+        }
+        Ok(Self {
+            db,
+            mark: Mark::beside(path),
+            keeps_results: true,
+            restored: false,
+            marked: false,
+        })
+    }
+
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl Fn(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.db.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+    }
+
+    /// Says whether any row changed.
+    fn execute(&self, sql: &str, params: impl Params) -> Result<bool> {
+        Ok(self.db.prepare_cached(sql)?.execute(params)? > 0)
+    }
+
+    fn apply(&self, change: &Change, now: Timestamp) -> Result<bool> {
+        match change {
+            Change::Published(OpenJob { ticket, job, token, deadline, broadcast, closure: _ }) => {
+                self.execute(
+                    "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+                    params![
+                        job.jid.as_str(),
+                        pack(job)?,
+                        now.max(*deadline).as_microsecond(),
+                        ticket.origin as i64,
+                        ticket.serial,
+                        token,
+                        deadline.as_microsecond(),
+                        broadcast,
+                    ],
+                )
+            }
+            Change::Closed(jid, closure) => self.execute(
+                "UPDATE jobs SET closure = ? WHERE jid = ?",
+                params![pack(closure)?, jid.as_str()],
+            ),
+            Change::State(jid, minion, state) => self.record(jid, minion, *state, None),
+            Change::Result(minion, returned) => {
+                if self
+                    .rows("SELECT 1 FROM jobs WHERE jid = ?", [returned.jid.as_str()], |_| Ok(()))?
+                    .is_empty()
+                {
+                    self.execute(
+                        "INSERT INTO jobs (jid, job, kept_from) VALUES (?, ?, ?)",
+                        params![
+                            returned.jid.as_str(),
+                            pack(&job_behind(minion, returned))?,
+                            now.as_microsecond()
+                        ],
+                    )?;
+                }
+                let result = self.keeps_results.then(|| pack(&returned.result)).transpose()?;
+                self.record(&returned.jid, minion, State::Returned, result)
+            }
+            Change::Dialect(minion, Some(dialect)) => self.execute(
+                "REPLACE INTO minions VALUES (?, ?)",
+                params![minion.as_str(), pack(dialect)?],
+            ),
+            Change::Dialect(minion, None) => {
+                self.execute("DELETE FROM minions WHERE id = ?", [minion.as_str()])
+            }
+        }
+    }
+
+    fn record(
+        &self,
+        jid: &Jid,
+        minion: &MinionId,
+        state: State,
+        result: Option<Vec<u8>>,
+    ) -> Result<bool> {
+        self.execute(
+            "INSERT INTO deliveries VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT DO UPDATE SET state = ?3, is_open = ?4, result = ?5 WHERE state != ?6",
+            params![
+                jid.as_str(),
+                minion.as_str(),
+                pack(&state)?,
+                state.is_open(),
+                result,
+                pack(&State::Returned)?
+            ],
+        )
+    }
+
+    fn renew_mark(&self) -> Result<()> {
+        self.execute("UPDATE origin SET mark = ?", [self.mark.renew()?]).map(drop)
+    }
+}
+
+impl JobReader for Sqlite {
+    fn job(&self, jid: &Jid) -> Result<Option<StoredJob>> {
+        let mut found = self.rows("SELECT * FROM jobs WHERE jid = ?", [jid.as_str()], |row| {
+            let terms = open_job(row)?;
+            Ok(StoredJob {
+                job: unpack(row, "job")?,
+                ticket: terms.as_ref().map(|terms| terms.ticket),
+                held_until: terms
+                    .filter(|terms| terms.closure.is_none())
+                    .map(|terms| terms.deadline),
+            })
+        })?;
+        Ok(found.pop())
+    }
+
+    fn jobs(&self) -> Result<Vec<Job>> {
+        self.rows("SELECT job FROM jobs ORDER BY jid", [], |row| unpack(row, "job"))
+    }
+
+    fn deliveries(&self, jid: &Jid) -> Result<Vec<Delivery>> {
+        self.rows("SELECT * FROM deliveries WHERE jid = ? ORDER BY minion", [jid.as_str()], |row| {
+            Ok(Delivery {
+                minion: name(row, "minion")?,
+                state: unpack(row, "state")?,
+                result: unpack(row, "result")?,
+            })
+        })
+    }
+}
+
+impl JobStore for Sqlite {
+    fn latest(&self) -> Result<Ticket> {
+        let (origin, serial): (i64, i64) =
+            self.db.query_row("SELECT id, serial FROM origin", [], |row| row.try_into())?;
+        // Minions may have seen serials that the copy knows nothing of, so it starts a new series.
+        Ok(Ticket { origin: if self.restored { new_origin() } else { origin as u64 }, serial })
+    }
+
+    fn is_restored(&self) -> bool {
+        self.restored
+    }
+
+    fn saved(&self) -> Result<Saved> {
+        let open = "SELECT * FROM jobs WHERE jid IN (SELECT jid FROM deliveries WHERE is_open)";
+        let jobs = self.rows(open, [], open_job)?.into_iter().flatten().map(|job| {
+            let open = "SELECT minion, state FROM deliveries WHERE jid = ? AND is_open";
+            let states = self.rows(open, [job.job.jid.as_str()], |row| {
+                Ok((name(row, "minion")?, unpack(row, "state")?))
+            })?;
+            Ok((job, states))
+        });
+        let dialects = self.rows("SELECT * FROM minions", [], |row| {
+            Ok((name(row, "id")?, unpack(row, "dialect")?))
+        })?;
+        Ok(Saved { jobs: jobs.collect::<Result<_>>()?, dialects })
+    }
+
+    fn jid_of(&self, token: &str) -> Result<Option<Jid>> {
+        Ok(self
+            .rows("SELECT jid FROM jobs WHERE token = ?", [token], |row| name(row, "jid"))?
+            .pop())
+    }
+
+    fn commit(&mut self, changes: &[Change], latest: Ticket, now: Timestamp) -> Result<Vec<bool>> {
+        let transaction = self.db.unchecked_transaction()?;
+        let news = changes.iter().map(|change| self.apply(change, now)).collect::<Result<_>>()?;
+        self.execute(
+            "UPDATE origin SET id = ?1, serial = ?2 WHERE id != ?1 OR serial != ?2",
+            [latest.origin as i64, latest.serial],
+        )?;
+        if !self.marked {
+            self.renew_mark()?;
+        }
+        transaction.commit()?;
+        (self.restored, self.marked) = (false, true);
+        Ok(news)
+    }
+
+    fn expire(&mut self, cutoff: Timestamp) -> Result<()> {
+        let old = "DELETE FROM jobs WHERE kept_from < ? AND jid NOT IN (SELECT jid FROM deliveries WHERE is_open)";
+        self.execute(old, [cutoff.as_microsecond()]).map(drop)
+    }
+
+    fn close(&mut self) -> Result<()> {
+        if self.marked { self.renew_mark() } else { Ok(()) }
+    }
+}
+
+fn path_in(cachedir: &Path) -> PathBuf {
+    cachedir.join("saltire/jobs.sqlite")
+}
+
+fn new_origin() -> u64 {
+    rand::random_range(Ticket::CLASSIC_ORIGIN + 1..u64::MAX)
+}
+
+fn pack(value: &impl Serialize) -> Result<Vec<u8>> {
+    Ok(msgpack::serialize(value)?)
+}
+
+/// A null column reads as msgpack's nil, and so as `None`.
+fn unpack<T: DeserializeOwned>(row: &Row, column: &str) -> Result<T> {
+    Ok(msgpack::deserialize(&row.get::<_, Option<Vec<u8>>>(column)?.unwrap_or_else(|| vec![0xc0]))?)
+}
+
+fn name<T: FromStr<Err = BadId>>(row: &Row, column: &str) -> Result<T> {
+    Ok(row.get::<_, String>(column)?.parse()?)
+}
+
+fn open_job(row: &Row) -> Result<Option<OpenJob>> {
+    let Some(origin) = row.get::<_, Option<i64>>("origin")? else { return Ok(None) };
+    Ok(Some(OpenJob {
+        ticket: Ticket { origin: origin as u64, serial: row.get("serial")? },
+        job: Arc::new(unpack(row, "job")?),
+        token: row.get("token")?,
+        deadline: Timestamp::from_microsecond(row.get("deadline")?)?,
+        broadcast: row.get("broadcast")?,
+        closure: unpack::<Option<Closure>>(row, "closure")?,
+    }))
+}
+
+/// What can be told of a job from a result alone.
+fn job_behind(minion: &MinionId, returned: &JobReturn) -> Job {
+    let detail = |name| returned.details.get(name).cloned();
+    let arg = detail("arg").or(detail("fun_args")).unwrap_or(Value::List(Vec::new()));
+    let command = from_value(map! { "fun" => detail("fun"), "arg" => arg });
+    Job {
+        command: command.unwrap_or_else(|_| Command::single("unknown-function", Vec::new())),
+        target: Target::new(TargetKind::Glob, minion),
+        jid: returned.jid.clone(),
+        user: returned.details.get_str("user").unwrap_or("root").to_owned(),
+        options: detail("metadata").map(|it| ("metadata", it)).into_iter().collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests;
