@@ -1,8 +1,12 @@
 //! Talking to the local master: publishing, following jobs, reading events.
 
+mod batch;
 mod client;
 mod connection;
 mod error;
+mod survey;
 
+pub use batch::{BadBatchSize, Batch, BatchSize, Batching, Step};
 pub use client::{Client, Published};
 pub use error::Error;
+pub use survey::{RollCall, request};
