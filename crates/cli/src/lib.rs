@@ -1,4 +1,6 @@
 //! The commands: flags, progress and exit codes.
 
+pub mod cp;
 pub mod flags;
 pub mod logging;
+pub mod salt;

@@ -39,6 +39,18 @@ options! {
     show_jid: bool = false;
     /// List the minions that did not answer.
     show_timeout: bool = true;
+    /// Run every `salt` command as a batch of this size, as `--batch` does.
+    batch: Option<String>;
+    /// How long a batch waits after each answer before another minion starts.
+    batch_wait: Duration = 0;
+    /// Run as a batch whenever a target stands for at least this many minions; 0 is never.
+    batch_safe_limit: usize = 0;
+    /// The size of such a batch.
+    batch_safe_size: String = "8";
+    /// Start no more of a batch's minions once one has failed.
+    failhard: bool = false;
+    /// The most bytes of a file that `salt-cp --chunked` sends in one job.
+    salt_cp_chunk_size: usize as Size = 98_304;
 
     /// Store jobs' results.
     job_cache: bool = true;

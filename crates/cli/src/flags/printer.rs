@@ -74,6 +74,10 @@ impl Printer {
         self.say(format_args!("{words}\n"))
     }
 
+    pub fn is_json(&self) -> bool {
+        self.chosen == Some(Outputter::Json)
+    }
+
     pub fn style(&self) -> &Style {
         &self.style
     }

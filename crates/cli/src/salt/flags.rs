@@ -1,0 +1,192 @@
+use std::time::Duration;
+
+use clap::{Args, Parser};
+use saltire_client::BatchSize;
+use saltire_value::{Map, args};
+
+use super::targeting::{MoreTargetFlags, TargetFlags};
+use crate::flags::{ArgumentFlags, CommonFlags, Failure, LogFlags, OutputFlags};
+
+/// Runs a function on minions, and shows what each of them answers.
+#[derive(Debug, Parser)]
+#[command(name = "salt", override_usage = "salt [options] '<target>' <function> [arguments]")]
+pub struct Flags {
+    #[arg(hide = true)]
+    pub words: Vec<String>,
+
+    /// How long a minion has to answer before it is asked whether it is still at work
+    #[arg(short, long, value_name = "SECONDS")]
+    pub timeout: Option<i64>,
+
+    /// Print the job's id, and do not wait for answers
+    #[arg(long, conflicts_with_all = ["batch", "static", "progress", "cli_summary"])]
+    pub r#async: bool,
+
+    /// Print all answers together, as one document, when the last has come
+    #[arg(short, long)]
+    pub r#static: bool,
+
+    /// Show a progress bar on stderr, and a summary at the end
+    #[arg(short, long)]
+    pub progress: bool,
+
+    /// End with the numbers of minions that answered, failed and stayed silent
+    #[arg(long = "summary")]
+    pub cli_summary: bool,
+
+    /// Show the job's id, and name minions in the summary
+    #[arg(short, long)]
+    pub verbose: bool,
+
+    /// Show the job's id
+    #[arg(long)]
+    pub show_jid: bool,
+
+    /// Leave out minions that do not answer; they still fail the command
+    #[arg(long, overrides_with = "show_timeout")]
+    pub hide_timeout: bool,
+
+    /// Show minions that do not answer [default]
+    #[arg(long, overrides_with = "hide_timeout")]
+    pub show_timeout: bool,
+
+    /// List the minions that the target stands for, and run nothing
+    #[arg(long)]
+    pub preview_target: bool,
+
+    /// Show the help of a function or a module, or of all
+    #[arg(short, long, alias = "documentation")]
+    pub doc: bool,
+
+    /// Run on only this many of the target's minions, drawn at random
+    #[arg(long, value_name = "COUNT")]
+    pub subset: Option<usize>,
+
+    /// What parts the arguments of several functions, as in `f,g 1 , 2` [default: ,]
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub args_separator: Option<String>,
+
+    /// YAML to keep with the job, by which jobs.list_jobs can find it
+    #[arg(long, value_name = "YAML")]
+    metadata: Option<String>,
+
+    #[command(flatten)]
+    pub arguments: ArgumentFlags,
+    #[command(flatten)]
+    pub common: CommonFlags,
+    #[command(flatten)]
+    pub target: TargetFlags,
+    #[command(flatten)]
+    pub more_targets: MoreTargetFlags,
+    #[command(flatten)]
+    pub batching: BatchFlags,
+    #[command(flatten)]
+    pub output: OutputFlags,
+    #[command(flatten)]
+    pub log: LogFlags,
+    #[command(flatten)]
+    pub unsupported: Unsupported,
+}
+
+impl Flags {
+    /// The optional fields of the job.
+    pub fn job_options(&self) -> Map {
+        let metadata = self.metadata.iter().filter(|yaml| !yaml.is_empty());
+        metadata.map(|yaml| ("metadata", args::yamlify(yaml))).collect()
+    }
+}
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Batches")]
+pub struct BatchFlags {
+    /// Have only this many minions (10), or this share of them (25%), at work at once
+    #[arg(short, long, alias = "batch-size", value_name = "SIZE")]
+    pub batch: Option<BatchSize>,
+
+    /// How long to wait after each answer before another minion starts
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub batch_wait: Option<Duration>,
+
+    /// Start no more minions once one has failed
+    #[arg(long)]
+    pub failhard: bool,
+
+    /// Run as a batch if the target stands for at least this many minions
+    #[arg(long, value_name = "COUNT")]
+    pub batch_safe_limit: Option<usize>,
+
+    /// The size of such a batch [default: 8]
+    #[arg(long, value_name = "SIZE")]
+    pub batch_safe_size: Option<BatchSize>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    seconds.ok_or("expected a number of seconds")
+}
+
+/// Salt's other flags. They are declared so that each is refused by its name.
+#[derive(Args, Debug)]
+pub struct Unsupported {
+    #[arg(hide = true, long)]
+    r#return: Option<String>,
+    #[arg(hide = true, long = "return_config")]
+    return_config: Option<String>,
+    #[arg(hide = true, long = "return_kwargs")]
+    return_kwargs: Option<String>,
+    #[arg(hide = true, long)]
+    module_executors: Option<String>,
+    #[arg(hide = true, long)]
+    executor_opts: Option<String>,
+    #[arg(hide = true, long)]
+    start_event: bool,
+    #[arg(hide = true, long = "output-diff")]
+    state_output_diff: bool,
+    #[arg(hide = true, long)]
+    config_dump: bool,
+    #[arg(hide = true, long)]
+    hard_crash: bool,
+    #[command(flatten)]
+    eauth: EauthFlags,
+}
+
+impl Unsupported {
+    pub fn refuse(&self) -> Result<(), Failure> {
+        self.eauth.refuse()?;
+        Failure::refuse_unsupported(&[
+            ("--return", self.r#return.is_some()),
+            ("--return_config", self.return_config.is_some()),
+            ("--return_kwargs", self.return_kwargs.is_some()),
+            ("--module-executors", self.module_executors.is_some()),
+            ("--executor-opts", self.executor_opts.is_some()),
+            ("--start-event", self.start_event),
+            ("--output-diff", self.state_output_diff),
+            ("--config-dump", self.config_dump),
+            ("--hard-crash", self.hard_crash),
+        ])
+    }
+}
+
+/// Salt's flags for external authentication.
+#[derive(Args, Debug)]
+pub struct EauthFlags {
+    #[arg(hide = true, short = 'a', long = "auth", aliases = ["eauth", "external-auth"])]
+    eauth: Option<String>,
+    #[arg(hide = true, short = 'T', long = "make-token")]
+    mktoken: bool,
+    #[arg(hide = true, long)]
+    username: Option<String>,
+    #[arg(hide = true, long)]
+    password: Option<String>,
+}
+
+impl EauthFlags {
+    pub fn refuse(&self) -> Result<(), Failure> {
+        Failure::refuse_unsupported(&[
+            ("-a/--auth", self.eauth.is_some()),
+            ("-T/--make-token", self.mktoken),
+            ("--username", self.username.is_some()),
+            ("--password", self.password.is_some()),
+        ])
+    }
+}

@@ -1,0 +1,150 @@
+//! `salt`: runs a function on minions, and shows their answers.
+
+mod batch;
+mod docs;
+mod flags;
+mod interrupt;
+mod report;
+mod single;
+mod tally;
+mod targeting;
+mod words;
+
+use std::process::ExitCode;
+
+use saltire_client::{BatchSize, Batching, Client};
+use saltire_config::MasterConfig;
+use saltire_protocol::local::Publish;
+use saltire_target::Target;
+use saltire_value::{Map, Value};
+
+use self::flags::Flags;
+use self::interrupt::Sent;
+pub(crate) use self::report::{nothing_matched, shown};
+pub(crate) use self::targeting::{TargetFlags, expand};
+use crate::flags::{CommonFlags, Failure, LogFlags, Printer, warn};
+
+pub fn main() -> ExitCode {
+    crate::flags::run(run)
+}
+
+/// What each way of running a job needs.
+struct Salt {
+    flags: Flags,
+    config: MasterConfig,
+    client: Client,
+    printer: Printer,
+    sent: Sent,
+}
+
+fn run(mut flags: Flags) -> Result<ExitCode, Failure> {
+    flags.unsupported.refuse()?;
+    let mut words = std::mem::take(&mut flags.words);
+    if flags.doc {
+        words = docs::words(words)?;
+    }
+    let Some((expression, rest)) = words.split_first() else {
+        return Err(Failure::with_code(words::INCOMPLETE, words::NO_TARGET));
+    };
+    let target = flags.target.target(expression, flags.more_targets.kind())?;
+    let sent = Sent::report_on_interrupt()?;
+    let config = load_config(&flags.common, &flags.log, flags.timeout)?;
+    let target = expand(&target, &config)?;
+    let printer = Printer::new(&flags.output, &config)?;
+    let salt = Salt { client: Client::new(&config), flags, config, printer, sent };
+    if salt.flags.preview_target {
+        return salt.preview(&target);
+    }
+    let job = salt.job(target, rest)?;
+    salt.dispatch(job)
+}
+
+/// The master's configuration, with logging started. As in Salt, a timeout of 0 is the usual one.
+pub(crate) fn load_config(
+    common: &CommonFlags,
+    log: &LogFlags,
+    timeout: Option<i64>,
+) -> Result<MasterConfig, Failure> {
+    let mut overrides: Map = log.overrides("log_file");
+    if let Some(seconds @ 1..) = timeout {
+        overrides.insert("timeout", seconds);
+    }
+    let config = MasterConfig::load(&common.config_dir, overrides)?;
+    crate::logging::init(&config, &config.log_file);
+    Ok(config)
+}
+
+impl Salt {
+    fn preview(&self, target: &Target) -> Result<ExitCode, Failure> {
+        let matched = self.client.matching(target)?;
+        self.printer.print(&matched.minions.iter().collect::<Value>(), None, 0)?;
+        let code = report::unknown_ids(&matched.missing);
+        if matched.minions.is_empty() { Err(report::no_return()) } else { Ok(code) }
+    }
+
+    fn job(&self, target: Target, words: &[String]) -> Result<Publish, Failure> {
+        let Some((function, words)) = words.split_first() else {
+            return Err(Failure::with_code(words::INCOMPLETE, words::NO_FUNCTION));
+        };
+        let separator = self.flags.args_separator.as_deref().unwrap_or(",");
+        let command = words::command(function, words, separator, &self.flags.arguments.no_parse())?;
+        let mut job = saltire_client::request(command, target, self.config.timeout);
+        job.options = self.flags.job_options();
+        Ok(job)
+    }
+
+    fn dispatch(&self, mut job: Publish) -> Result<ExitCode, Failure> {
+        let mut size = self.batch_size()?;
+        if let Some(count @ 1..) = self.flags.subset {
+            let drawn = self.client.subset(&job, count)?;
+            if drawn.is_empty() {
+                return Err(nothing_matched(&self.printer, &[]));
+            }
+            job.target = Target::list(&drawn);
+        }
+        if size.is_none() {
+            size = self.safe_size(&job.target)?;
+        }
+        let batching = &self.flags.batching;
+        if size.is_none() && (batching.failhard || batching.batch_wait.is_some()) {
+            warn("--failhard and --batch-wait have no effect here, since this is not a batch.");
+        }
+        match size.or(self.flags.r#static.then_some(BatchSize::Percent(100.0))) {
+            Some(_) if self.flags.r#async => Err(Failure::usage(
+                "Saltire does not support --async for a job that must run as a batch",
+            )),
+            Some(size) => {
+                let wait = batching.batch_wait.unwrap_or(self.config.batch_wait);
+                let failhard = batching.failhard || self.config.failhard;
+                self.run_batch(job, Batching { size, wait, failhard })
+            }
+            None if self.flags.r#async => self.send_and_leave(job),
+            None if docs::are_wanted(&job.command) => self.show_docs(job),
+            None => self.follow(job),
+        }
+    }
+
+    fn batch_size(&self) -> Result<Option<BatchSize>, Failure> {
+        let configured = self.config.batch.as_deref().filter(|size| !size.is_empty());
+        match self.flags.batching.batch {
+            None => configured.map(|size| configured_size("batch", size)).transpose(),
+            given => Ok(given),
+        }
+    }
+
+    /// The size of the batch that a target too large to run at once is turned into.
+    fn safe_size(&self, target: &Target) -> Result<Option<BatchSize>, Failure> {
+        let batching = &self.flags.batching;
+        let limit = batching.batch_safe_limit.unwrap_or(self.config.batch_safe_limit);
+        if limit < 2 || self.client.matching(target)?.minions.len() < limit {
+            return Ok(None);
+        }
+        self.printer.line("\nNOTICE: Too many minions targeted, switching to batch execution.")?;
+        let configured = || configured_size("batch_safe_size", &self.config.batch_safe_size);
+        batching.batch_safe_size.map_or_else(configured, Ok).map(Some)
+    }
+}
+
+fn configured_size(option: &str, size: &str) -> Result<BatchSize, Failure> {
+    size.parse().map_err(|error| Failure::new(format!("The master's option {option}: {error}")))
+}

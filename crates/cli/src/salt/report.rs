@@ -1,0 +1,77 @@
+//! What the operator is told beside the results: progress, notices and the summary.
+
+use std::process::ExitCode;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use saltire_protocol::job::{Return, Verdict};
+use saltire_protocol::{Jid, MinionId};
+use saltire_value::Map;
+
+use super::Salt;
+use super::tally::Tally;
+use crate::flags::{Failure, Printer, warn};
+
+pub const NON_ZERO: &str = "ERROR: Minions returned with non-zero exit code";
+pub const NO_MATCH: &str =
+    "No minions matched the target. No command was sent, no jid was assigned.";
+
+pub fn no_return() -> Failure {
+    Failure::with_code(2, "ERROR: No return received")
+}
+
+/// Says that nothing was sent, with an empty result for whatever reads stdout.
+pub fn nothing_matched(printer: &Printer, unknown: &[MinionId]) -> Failure {
+    unknown_ids(unknown);
+    let printed = printer.line(NO_MATCH).and_then(|()| printer.print(&Map::new().into(), None, 0));
+    printed.err().unwrap_or_else(no_return)
+}
+
+/// Names the ids in a list that are no minion's, which fails the command.
+pub fn unknown_ids(unknown: &[MinionId]) -> ExitCode {
+    for minion in unknown {
+        warn(format_args!("Unknown minion '{minion}': no key is accepted for this id."));
+    }
+    u8::from(!unknown.is_empty()).into()
+}
+
+/// A result, or a verdict in the form of one.
+pub fn shown(result: Result<Return, Verdict>, jid: &Jid) -> Return {
+    result.unwrap_or_else(|verdict| {
+        let mut text = verdict.to_string();
+        if verdict != Verdict::NoSuchMinion {
+            text += &format!("\nIf it answers later, see: salt-run jobs.lookup_jid {jid}");
+        }
+        Return { out: Some("no_return".into()), ..Return::failure(text) }
+    })
+}
+
+impl Salt {
+    /// Draws nothing unless `--progress` was given and stderr is a terminal.
+    pub(super) fn progress_bar(&self, minions: usize) -> ProgressBar {
+        if !self.flags.progress {
+            return ProgressBar::hidden();
+        }
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} minions, {elapsed}");
+        let bar = ProgressBar::new(minions as u64)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+            .with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(std::time::Duration::from_millis(250));
+        bar
+    }
+
+    pub(super) fn shows_silence(&self) -> bool {
+        self.flags.show_timeout || self.config.show_timeout && !self.flags.hide_timeout
+    }
+
+    /// Where Salt would print no summary, one that was asked for goes to stderr.
+    pub(super) fn summarise(&self, tally: &Tally, on_stdout: bool) -> Result<(), Failure> {
+        let asked = self.flags.cli_summary || self.flags.progress;
+        let summary = || tally.summary(self.flags.verbose);
+        if on_stdout && self.flags.output.output.is_none() && (asked || self.config.cli_summary) {
+            self.printer.line(summary())?;
+        } else if asked {
+            warn(summary());
+        }
+        Ok(())
+    }
+}

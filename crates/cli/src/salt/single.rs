@@ -1,0 +1,69 @@
+//! One job, sent to all its minions at once.
+
+use std::process::ExitCode;
+
+use saltire_client::Published;
+use saltire_protocol::Jid;
+use saltire_protocol::local::Publish;
+use saltire_value::map;
+
+use super::Salt;
+use super::report::{self, NON_ZERO, nothing_matched, shown};
+use super::tally::Tally;
+use crate::flags::Failure;
+
+impl Salt {
+    fn publish(&self, job: Publish) -> Result<(Jid, Published), Failure> {
+        let published = self.client.publish(job)?;
+        let Some(jid) = published.jid.clone() else {
+            return Err(nothing_matched(&self.printer, &published.matched.missing));
+        };
+        self.sent.add(&jid);
+        Ok((jid, published))
+    }
+
+    pub(super) fn publish_and_announce(&self, job: Publish) -> Result<(Jid, Published), Failure> {
+        let (jid, published) = self.publish(job)?;
+        if self.flags.verbose {
+            let heading = format!("Executing job with jid {jid}");
+            self.printer.line(format_args!("{heading}\n{}\n", "-".repeat(heading.len())))?;
+        } else if self.flags.show_jid || self.config.show_jid {
+            self.printer.line(format_args!("jid: {jid}"))?;
+        }
+        Ok((jid, published))
+    }
+
+    pub(super) fn send_and_leave(&self, job: Publish) -> Result<ExitCode, Failure> {
+        let (jid, published) = self.publish(Publish { wait: false, ..job })?;
+        self.printer.line(format_args!("Executed command with job ID: {jid}"))?;
+        if self.printer.is_json() {
+            self.printer.print(&map! { "jid" => &jid }.into(), None, 0)?;
+        }
+        Ok(report::unknown_ids(&published.matched.missing))
+    }
+
+    /// Prints each answer as it comes.
+    pub(super) fn follow(&self, job: Publish) -> Result<ExitCode, Failure> {
+        let (jid, published) = self.publish_and_announce(job)?;
+        let bar =
+            self.progress_bar(published.matched.minions.len() + published.matched.missing.len());
+        if !self.shows_silence() {
+            report::unknown_ids(&published.matched.missing);
+        }
+        let mut tally = Tally::default();
+        for answer in published {
+            let answer = answer.inspect_err(|_| self.sent.report())?;
+            tally.count(&answer);
+            bar.inc(1);
+            if answer.result.is_ok() || self.shows_silence() {
+                let result = shown(answer.result, &jid);
+                let code = result.code();
+                let data = map! { &answer.minion => result.value }.into();
+                bar.suspend(|| self.printer.print(&data, result.out.as_deref(), code))?;
+            }
+        }
+        drop(bar);
+        self.summarise(&tally, true)?;
+        if tally.worst() == 0 { Ok(ExitCode::SUCCESS) } else { Err(Failure::new(NON_ZERO)) }
+    }
+}
