@@ -3,6 +3,7 @@
 mod compound;
 mod error;
 mod matcher;
+pub mod networks;
 mod nodegroup;
 mod subnet;
 mod target;

@@ -1,29 +1,15 @@
 //! Targets that name an address or a network.
 
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::IpAddr;
 use std::slice;
 
-use ipnet::{IpNet, ipv4_mask_to_prefix};
+use ipnet::IpNet;
 use saltire_value::{Map, Value};
 
-use crate::Error;
+use crate::{Error, networks};
 
-/// Reads what Python's `ipaddress` does: a prefix length, or for IPv4 a net mask or a host mask.
 pub(crate) fn parse(text: &str) -> Result<IpNet, Error> {
-    let network = || match text.split_once('/') {
-        None => text.parse::<IpAddr>().ok().map(IpNet::from),
-        Some((address, suffix)) => {
-            let address: IpAddr = address.parse().ok()?;
-            let prefix = match suffix.parse::<Ipv4Addr>() {
-                Ok(mask) if address.is_ipv4() => {
-                    ipv4_mask_to_prefix(mask).or(ipv4_mask_to_prefix(!mask)).ok()?
-                }
-                _ => suffix.parse().ok().filter(|_| !suffix.starts_with('+'))?,
-            };
-            IpNet::new(address, prefix).ok()
-        }
-    };
-    match network() {
+    match networks::with_mask(text) {
         Some(network) if network == network.trunc() => Ok(network),
         Some(_) => Err(Error::word(text, "the network's address has host bits set")),
         None => Err(Error::word(text, "expected an IP address or a network")),

@@ -3,9 +3,10 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
+use saltire_target::networks;
 use saltire_value::{Map, Value, map};
 
-use crate::system::{Machine, networks};
+use crate::system::Machine;
 
 pub fn grains(machine: &dyn Machine) -> Map {
     // Under systemd-resolved, the usual file names only its local stub.

@@ -4,7 +4,6 @@
 pub mod fake;
 pub mod interfaces;
 mod netlink;
-pub mod networks;
 mod programs;
 pub mod resolver;
 pub mod routes;

@@ -3,10 +3,10 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
+use saltire_target::networks;
 use saltire_value::{Map, Value, map, python};
 
 use crate::function::Function;
-use crate::system::networks;
 use crate::{Context, Error, Result, function, functions};
 
 /// What Python calls private: every block that is not for the public Internet, bar 100.64.0.0/10.

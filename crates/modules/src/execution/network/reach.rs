@@ -4,11 +4,12 @@ use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream, UdpSocket};
 use std::time::Duration;
 
+use saltire_target::networks;
 use saltire_value::{Map, Value, map, python};
 
 use crate::function::{FromArgument, Function, Kwargs};
 use crate::system::interfaces::Family;
-use crate::system::{self, TOOL_LIMIT, networks, resolver};
+use crate::system::{self, TOOL_LIMIT, resolver};
 use crate::{Context, Error, Result, function, functions};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);

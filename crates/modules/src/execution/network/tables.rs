@@ -2,10 +2,11 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 
+use saltire_target::networks;
 use saltire_value::{Map, Value};
 
 use crate::function::Function;
-use crate::system::{self, Local, Machine, networks, words};
+use crate::system::{self, Local, Machine, words};
 use crate::{Context, Error, Result, function, functions};
 
 const REJECT: u32 = 0x200;
