@@ -10,6 +10,8 @@ pub enum Error {
         .0.display()
     )]
     NotAllowed(PathBuf),
+    #[error("The master is not running: there is no event bus at {}.", .0.display())]
+    NoBus(PathBuf),
     #[error("The master refused: {0}")]
     Refused(String),
     #[error("The master is not responding: it said nothing for {0} s.")]

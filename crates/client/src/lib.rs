@@ -4,9 +4,11 @@ mod batch;
 mod client;
 mod connection;
 mod error;
+mod events;
 mod survey;
 
 pub use batch::{BadBatchSize, Batch, BatchSize, Batching, Step};
 pub use client::{Client, Published};
 pub use error::Error;
-pub use survey::{RollCall, request};
+pub use events::{EventBus, Listener};
+pub use survey::{RollCall, request, sudo_user};

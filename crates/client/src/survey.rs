@@ -1,11 +1,14 @@
 //! Asking minions about themselves before a job is sent: who is up, and who can run it.
 
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use rand::seq::SliceRandom;
 use saltire_protocol::MinionId;
-use saltire_protocol::job::{Answer, Command, Verdict};
-use saltire_protocol::local::Publish;
+use saltire_protocol::job::{Answer, Command};
+use saltire_protocol::local::{Matched, Publish};
 use saltire_target::Target;
 use saltire_value::{Map, Value};
 
@@ -13,15 +16,21 @@ use crate::{Client, Error};
 
 /// A request to run `command` and wait for the answers, on behalf of whoever started this process.
 pub fn request(command: Command, target: Target, timeout: Duration) -> Publish {
-    let sudo_user = std::env::var("SUDO_USER").ok().map(|name| format!("sudo_{name}"));
-    Publish { command, target, sudo_user, options: Map::new(), timeout, wait: true }
+    Publish { command, target, sudo_user: sudo_user(), options: Map::new(), timeout, wait: true }
+}
+
+/// Salt's name for whoever started this process through sudo.
+pub fn sudo_user() -> Option<String> {
+    std::env::var("SUDO_USER").ok().map(|name| format!("sudo_{name}"))
 }
 
 /// Which of a target's minions are up, in the order of their ids.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct RollCall {
     pub up: Vec<MinionId>,
-    pub down: Vec<(MinionId, Verdict)>,
+    pub down: Vec<MinionId>,
+    /// Ids that the target lists, but that have no accepted key.
+    pub unknown: Vec<MinionId>,
 }
 
 impl Client {
@@ -32,17 +41,30 @@ impl Client {
         Ok(answers)
     }
 
-    /// Pings a target. Everything that needs to know who is up asks here.
-    pub fn roll_call(&self, target: &Target, timeout: Duration) -> Result<RollCall, Error> {
+    /// Pings a target. Whoever is silent at `limit` counts as down, even if the master still waits.
+    pub fn roll_call(
+        &self,
+        target: &Target,
+        timeout: Duration,
+        limit: Option<Duration>,
+    ) -> Result<RollCall, Error> {
         let ping = Command::single("test.ping", Vec::new());
-        let mut roll = RollCall::default();
-        for Answer { minion, result } in self.gather(request(ping, target.clone(), timeout))? {
-            match result {
-                Ok(_) => roll.up.push(minion),
-                Err(verdict) => roll.down.push((minion, verdict)),
-            }
+        let mut published = self.publish(request(ping, target.clone(), timeout))?;
+        let Matched { minions, missing } = std::mem::take(&mut published.matched);
+        let (sender, answers) = mpsc::channel();
+        thread::Builder::new()
+            .spawn(move || published.try_for_each(|answer| sender.send(answer).ok()))?;
+
+        let start = Instant::now();
+        let time_left =
+            || limit.map_or(Duration::MAX, |limit| limit.saturating_sub(start.elapsed()));
+        let mut up = BTreeSet::new();
+        while let Ok(answer) = answers.recv_timeout(time_left()) {
+            let Answer { minion, result } = answer?;
+            up.extend(result.is_ok().then_some(minion));
         }
-        Ok(roll)
+        let down = minions.into_iter().filter(|minion| !up.contains(minion)).collect();
+        Ok(RollCall { up: up.into_iter().collect(), down, unknown: missing })
     }
 
     /// Draws `count` of a job's minions at random, from those that are up and have its functions.

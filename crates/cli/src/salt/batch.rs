@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use saltire_client::{Batch, Batching, Step};
 use saltire_protocol::MinionId;
-use saltire_protocol::job::Verdict;
 use saltire_protocol::local::Publish;
 use saltire_value::{Value, map, python};
 
@@ -57,12 +56,14 @@ impl Salt {
 
     fn take_step(&self, step: Step, tally: &mut Tally, held: &mut Held) -> Result<(), Failure> {
         match step {
-            Step::Skipped { minion, verdict } => {
-                tally.count_silence(&minion, &verdict);
+            Step::Unknown(minion) => {
+                tally.count_silence(&minion, false);
+                report::unknown_ids(&[minion]);
+            }
+            Step::Down(minion) => {
+                tally.count_silence(&minion, false);
                 let notice = format!("Minion {minion} did not respond. No job will be sent.");
-                if verdict == Verdict::NoSuchMinion {
-                    report::unknown_ids(&[minion]);
-                } else if self.flags.r#static || !self.shows_silence() {
+                if self.flags.r#static || !self.shows_silence() {
                     warn(notice);
                 } else {
                     self.printer.line(notice)?;

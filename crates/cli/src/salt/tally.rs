@@ -1,7 +1,7 @@
 //! How a job went, over all its minions.
 
 use saltire_protocol::MinionId;
-use saltire_protocol::job::{Answer, Verdict};
+use saltire_protocol::job::Answer;
 
 const RULE: &str = "-------------------------------------------";
 
@@ -25,14 +25,15 @@ impl Tally {
                     self.worst = self.worst.max(u8::try_from(result.code()).unwrap_or(1));
                 }
             }
-            Err(verdict) => self.count_silence(minion, verdict),
+            // By its headline, so that the summary agrees with what was printed above it.
+            Err(verdict) => {
+                self.count_silence(minion, verdict.to_string().contains("[Not connected]"))
+            }
         }
     }
 
-    pub fn count_silence(&mut self, minion: &MinionId, verdict: &Verdict) {
+    pub fn count_silence(&mut self, minion: &MinionId, is_away: bool) {
         self.worst = self.worst.max(1);
-        // By its headline, so that the summary agrees with what was printed above it.
-        let is_away = verdict.to_string().contains("[Not connected]");
         let group = if is_away { &mut self.not_connected } else { &mut self.not_responding };
         group.push(minion.clone());
     }

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use saltire_protocol::job::{Answer, Verdict};
+use saltire_protocol::job::Answer;
 use saltire_protocol::local::Publish;
 use saltire_protocol::{Jid, MinionId};
 use saltire_target::Target;
@@ -27,11 +27,10 @@ pub struct Batching {
 
 #[derive(Debug)]
 pub enum Step {
-    /// This minion is not there, so the job is not sent to it.
-    Skipped {
-        minion: MinionId,
-        verdict: Verdict,
-    },
+    /// This minion did not answer the roll call, so the job is not sent to it.
+    Down(MinionId),
+    /// No key is accepted for this id.
+    Unknown(MinionId),
     Sent {
         jid: Jid,
         minions: Vec<MinionId>,
@@ -66,9 +65,9 @@ pub struct Batch {
 impl Client {
     /// Finds out which of the job's minions are up, and lines them up in the order of their ids.
     pub fn batch(&self, job: Publish, batching: Batching) -> Result<Batch, Error> {
-        let roll = self.roll_call(&job.target, job.timeout)?;
-        let targeted = roll.up.len() + roll.down.len();
-        let skipped = roll.down.into_iter();
+        let roll = self.roll_call(&job.target, job.timeout, None)?;
+        let targeted = roll.up.len() + roll.down.len() + roll.unknown.len();
+        let unknown = roll.unknown.into_iter().map(Step::Unknown);
         let (sender, arrivals) = mpsc::channel();
         Ok(Batch {
             client: self.clone(),
@@ -78,7 +77,7 @@ impl Client {
             window: Window::new(roll.up, batching.size, batching.wait),
             unanswered: BTreeSet::new(),
             halted: false,
-            steps: skipped.map(|(minion, verdict)| Step::Skipped { minion, verdict }).collect(),
+            steps: unknown.chain(roll.down.into_iter().map(Step::Down)).collect(),
             sender,
             arrivals,
         })
@@ -118,8 +117,7 @@ impl Batch {
         let Some(jid) = published.jid.clone() else {
             // Their keys were deleted after the roll call.
             self.window.leave(minions.len(), Instant::now());
-            let skip = |minion| Step::Skipped { minion, verdict: Verdict::NoSuchMinion };
-            self.steps.extend(minions.into_iter().map(skip));
+            self.steps.extend(minions.into_iter().map(Step::Unknown));
             return Ok(());
         };
         let (places, sender) = (minions.len(), self.sender.clone());
