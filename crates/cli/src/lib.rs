@@ -3,4 +3,5 @@
 pub mod cp;
 pub mod flags;
 pub mod logging;
+pub mod run;
 pub mod salt;

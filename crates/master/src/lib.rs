@@ -1,4 +1,5 @@
 //! The master: keys, dispatch, job store, event bus, file server and runners.
 
 pub mod keys;
+pub mod runners;
 pub mod store;

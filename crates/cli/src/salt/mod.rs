@@ -18,6 +18,7 @@ use saltire_protocol::local::Publish;
 use saltire_target::Target;
 use saltire_value::{Map, Value};
 
+pub(crate) use self::flags::EauthFlags;
 use self::flags::Flags;
 use self::interrupt::Sent;
 pub(crate) use self::report::{nothing_matched, shown};

@@ -1,0 +1,169 @@
+//! `salt-run`: runs a runner, here in this process.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use clap::Parser;
+use jiff::Timestamp;
+use nix::unistd::{Uid, User};
+use saltire_master::runners::{self, Console, Context};
+use saltire_modules::Error;
+use saltire_modules::function::{Arguments, Registry};
+use saltire_protocol::Jid;
+use saltire_value::pattern::Glob;
+use saltire_value::{Map, args, map};
+
+use crate::flags::{ArgumentFlags, CommonFlags, Failure, LogFlags, OutputFlags, Printer, warn};
+use crate::salt::{EauthFlags, load_config};
+
+/// Runs a function on the master's host: looks up jobs, checks on minions, or watches events.
+#[derive(Debug, Parser)]
+#[command(name = "salt-run", override_usage = "salt-run [options] <function> [arguments]")]
+struct Flags {
+    #[arg(hide = true)]
+    words: Vec<String>,
+
+    /// Show the help of a runner or a module, or of all
+    #[arg(short, long, alias = "documentation")]
+    doc: bool,
+
+    /// How long a minion has to answer before it is asked whether it is still at work
+    #[arg(short, long, value_name = "SECONDS")]
+    timeout: Option<i64>,
+
+    /// Do not print the result
+    #[arg(long)]
+    quiet: bool,
+
+    /// The job id for this run's events
+    #[arg(long, value_parser = timed_jid)]
+    jid: Option<Jid>,
+
+    /// Do not collect this host's grains, which no runner here does anyway
+    #[arg(long)]
+    skip_grains: bool,
+
+    #[arg(hide = true, long)]
+    r#async: bool,
+    #[arg(hide = true, long)]
+    hard_crash: bool,
+    #[arg(hide = true, long = "enable-profiling")]
+    profiling_enabled: bool,
+    #[arg(hide = true, long)]
+    profiling_path: Option<String>,
+    #[command(flatten)]
+    eauth: EauthFlags,
+
+    #[command(flatten)]
+    arguments: ArgumentFlags,
+    #[command(flatten)]
+    common: CommonFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    log: LogFlags,
+}
+
+fn timed_jid(text: &str) -> Result<Jid, &'static str> {
+    let jid = text.parse::<Jid>().ok().filter(|jid| jid.time().is_some());
+    jid.ok_or("a job id is a time in 20 digits")
+}
+
+pub fn main() -> ExitCode {
+    crate::flags::run(run)
+}
+
+fn run(flags: Flags) -> Result<ExitCode, Failure> {
+    flags.eauth.refuse()?;
+    Failure::refuse_unsupported(&[
+        ("--async", flags.r#async),
+        ("--hard-crash", flags.hard_crash),
+        ("--enable-profiling", flags.profiling_enabled),
+        ("--profiling-path", flags.profiling_path.is_some()),
+    ])?;
+    let config = load_config(&flags.common, &flags.log, flags.timeout)?;
+    let printer = Printer::new(&flags.output, &config)?;
+    let runners = runners::builtin();
+    let (name, words) = match (flags.words.split_first(), flags.doc) {
+        (None, _) => return print_help(&printer, &runners, "*"),
+        (Some((name, [])), true) => return print_help(&printer, &runners, name),
+        (Some(_), true) => return Err(Failure::usage("-d takes at most one module or function")),
+        (Some(call), false) => call,
+    };
+
+    let jid = flags.jid.unwrap_or_else(|| Jid::at(Timestamp::now()));
+    if config.show_jid {
+        printer.line(format_args!("jid: {jid}"))?;
+    }
+    let screen = Screen { printer: Rc::new(printer), quiet: flags.quiet };
+    let context = Context { config, jid, user: user(), console: Box::new(screen.clone()) };
+    let parsed = args::Arguments::parse(words, &flags.arguments.no_parse());
+    let args::Arguments { positional, keywords } = args::split(parsed.into_wire());
+    let error = match context.run(&runners, name, Arguments { positional, keyword: keywords }) {
+        Ok(outcome) => {
+            if !flags.quiet {
+                screen.printer.print(&outcome.value, outcome.outputter.as_deref(), 0)?;
+            }
+            return Ok(ExitCode::SUCCESS);
+        }
+        Err(error) => error,
+    };
+    Err(Failure::new(match error {
+        Error::Unknown(_) => format!("{error} To list the runners, run: salt-run -d"),
+        Error::Signature(_) | Error::Invocation(_) => {
+            format!("Passed invalid arguments: {error}. For help, run: salt-run -d {name}")
+        }
+        _ => error.to_string(),
+    }))
+}
+
+/// `wanted` is a runner, a module or a glob.
+fn print_help(
+    printer: &Printer,
+    runners: &Registry<Context>,
+    wanted: &str,
+) -> Result<ExitCode, Failure> {
+    let globs = [Glob::new(wanted), Glob::new(&format!("{}.*", wanted.trim_end_matches('.')))];
+    let mut found =
+        runners.iter().filter(|(name, _)| globs.iter().any(|glob| glob.matches(name))).peekable();
+    if found.peek().is_none() {
+        return Err(Failure::new(Error::Unknown(wanted.to_owned())));
+    }
+    for (name, runner) in found {
+        if printer.is_json() {
+            printer.print(&map! { name => runner.help }.into(), None, 0)?;
+        } else {
+            printer
+                .line(format_args!("{name}:\n\n    {}\n", runner.help.replace('\n', "\n    ")))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn user() -> String {
+    saltire_client::sudo_user().unwrap_or_else(|| {
+        let uid = Uid::current();
+        User::from_uid(uid).ok().flatten().map_or_else(|| uid.to_string(), |user| user.name)
+    })
+}
+
+#[derive(Clone)]
+struct Screen {
+    printer: Rc<Printer>,
+    quiet: bool,
+}
+
+impl Console for Screen {
+    /// Not through the printer, which would hide that the reader has gone.
+    fn line(&self, text: &str) -> io::Result<()> {
+        writeln!(io::stdout(), "{}", self.printer.style().clean_text(text))
+    }
+
+    fn progress(&self, event: Map) {
+        let data = map! { "suffix" => "progress", "event" => event }.into();
+        if !self.quiet && self.printer.print(&data, None, 0).is_err() {
+            warn("Progress cannot be shown.");
+        }
+    }
+}

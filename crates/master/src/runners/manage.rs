@@ -1,0 +1,246 @@
+//! Which minions are there.
+
+use std::cmp::Ordering;
+use std::time::Duration;
+
+use saltire_client::{EventBus, RollCall};
+use saltire_modules::function::{FromArgument, Function};
+use saltire_modules::grains::SALT_VERSION;
+use saltire_modules::{Error, Result, function, functions};
+use saltire_protocol::MinionId;
+use saltire_protocol::job::{Answer, Command};
+use saltire_target::{Target, TargetKind};
+use saltire_value::{Map, Value, from_value, map, python};
+
+use super::Context;
+use super::context::failed;
+use crate::keys::{KeyState, KeyStore};
+
+pub fn functions() -> Vec<Function<Context>> {
+    functions![status, up, down, present, not_present, versions]
+}
+
+/// The one place where these runners learn who is up. It pings.
+fn presence(context: &Context, target: &Target, patience: Patience) -> Result<RollCall> {
+    let target = target.expand_nodegroups(&context.config.nodegroups).map_err(failed)?;
+    let given = |seconds: Option<Seconds>| seconds.map(|it| it.0).filter(|it| !it.is_zero());
+    let timeout = given(patience.timeout).unwrap_or(context.config.timeout);
+    let limit = given(patience.gather_job_timeout).map(|more| timeout.saturating_add(more));
+    let roll = context.client().roll_call(&target, timeout, limit).map_err(failed)?;
+    for minion in &roll.unknown {
+        tracing::warn!("Unknown minion '{minion}': no key is accepted for this id");
+    }
+    Ok(roll)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Patience {
+    timeout: Option<Seconds>,
+    gather_job_timeout: Option<Seconds>,
+}
+
+#[derive(Clone, Copy)]
+struct Seconds(Duration);
+
+impl FromArgument for Seconds {
+    fn from_argument(value: Value) -> Result<Self, &'static str> {
+        Duration::try_from_secs_f64(f64::from_argument(value)?)
+            .map(Self)
+            .map_err(|_| "a number of seconds")
+    }
+}
+
+fn target(expression: Value, kind: &str) -> Result<Target> {
+    let unknown = |_| Error::Invocation(format!("'{kind}' is not a kind of target"));
+    Ok(Target::new(from_value(kind).map_err(unknown)?, expression))
+}
+
+fn ids(minions: &[MinionId]) -> Value {
+    minions.iter().collect()
+}
+
+/// Lists the minions of the target `tgt` that are up, and those that are down.
+///
+/// A minion is down if it does not answer within `timeout` plus `gather_job_timeout` seconds.
+#[function]
+fn status(
+    context: &Context,
+    #[default(true)] output: bool,
+    #[default("*")] tgt: Value,
+    #[default("glob")] tgt_type: String,
+    timeout: Option<Seconds>,
+    gather_job_timeout: Option<Seconds>,
+) -> Result<Map> {
+    if !output {
+        tracing::warn!("output=False has no effect, as in Salt; use --quiet");
+    }
+    let roll =
+        presence(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
+    Ok(map! { "up" => ids(&roll.up), "down" => ids(&roll.down) })
+}
+
+/// Lists the minions that are up, as `manage.status` finds them.
+#[function]
+fn up(
+    context: &Context,
+    #[default("*")] tgt: Value,
+    #[default("glob")] tgt_type: String,
+    timeout: Option<Seconds>,
+    gather_job_timeout: Option<Seconds>,
+) -> Result<Value> {
+    let roll =
+        presence(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
+    Ok(ids(&roll.up))
+}
+
+/// Lists the minions that are down, as `manage.status` finds them.
+///
+/// `removekeys=True` also deletes their keys, without asking.
+#[function]
+fn down(
+    context: &Context,
+    #[default(false)] removekeys: bool,
+    #[default("*")] tgt: Value,
+    #[default("glob")] tgt_type: String,
+    timeout: Option<Seconds>,
+    gather_job_timeout: Option<Seconds>,
+) -> Result<Value> {
+    let roll =
+        presence(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
+    if removekeys && !roll.down.is_empty() {
+        let deleted = roll.down.iter().try_for_each(|minion| delete_key(context, minion));
+        // Even after a failure, so that what was deleted is in force.
+        context.client().keys_changed(context.config.rotate_aes_key).map_err(failed)?;
+        deleted?;
+    }
+    Ok(ids(&roll.down))
+}
+
+fn delete_key(context: &Context, minion: &MinionId) -> Result<()> {
+    let keys = KeyStore::new(&context.config.pki_dir);
+    for state in KeyState::ALL {
+        keys.delete(state, minion).map_err(failed)?;
+    }
+    let event = map! { "result" => true, "act" => "delete", "id" => minion };
+    EventBus::new(&context.config).fire("salt/key", event).map_err(failed)
+}
+
+/// Lists the minions that are connected, of all or of the list `subset`.
+///
+/// `show_ip=True` adds an address from each minion's grains.
+#[function(
+    alias = "alived",
+    alias = "allowed",
+    alias = "joined",
+    alias = "reaped",
+    alias = "list_state"
+)]
+fn present(
+    context: &Context,
+    subset: Option<Value>,
+    #[default(false)] show_ip: bool,
+) -> Result<Value> {
+    let up = presence(context, &among(subset), Patience::default())?.up;
+    if !show_ip {
+        return Ok(ids(&up));
+    }
+    let question = Command::single("grains.item", vec!["ipv4".into(), "ipv6".into()]);
+    let answers = context.ask(Target::list(&up), question)?;
+    let addresses = answers.iter().map(|Answer { minion, result }| {
+        (minion, result.as_ref().ok().and_then(|grains| address(&grains.value)))
+    });
+    Ok(Value::Map(addresses.collect()))
+}
+
+/// Lists the minions that have an accepted key and are not connected, of all or of the list `subset`.
+#[function(
+    alias = "not_alived",
+    alias = "not_allowed",
+    alias = "not_joined",
+    alias = "not_reaped",
+    alias = "list_not_state"
+)]
+fn not_present(
+    context: &Context,
+    subset: Option<Value>,
+    #[default(false)] show_ip: bool,
+) -> Result<Value> {
+    if show_ip {
+        tracing::warn!("show_ip has no effect here, as in Salt: an absent minion has no address");
+    }
+    Ok(ids(&presence(context, &among(subset), Patience::default())?.down))
+}
+
+fn among(subset: Option<Value>) -> Target {
+    match subset.filter(Value::is_truthy) {
+        Some(ids) => Target::new(TargetKind::List, ids),
+        None => Target::new(TargetKind::Glob, "*"),
+    }
+}
+
+/// The first address that another host could reach, or else the first of all.
+fn address(grains: &Value) -> Option<&str> {
+    let lists = ["ipv4", "ipv6"].into_iter().filter_map(|grain| grains.get(grain)?.as_list());
+    let addresses = lists.flatten().filter_map(Value::as_str);
+    addresses.min_by_key(|address| {
+        ["127.", "::1", "fe80:"].iter().any(|local| address.starts_with(local))
+    })
+}
+
+/// Groups the minions by whether their release of Salt is the master's, an older or a newer one.
+#[function]
+fn versions(context: &Context) -> Result<Map> {
+    let mut groups = Map::new();
+    for Answer { minion, result } in context.ask_all("test.version")? {
+        let version = result
+            .ok()
+            .filter(|result| result.code() == 0)
+            .map(|result| python::str(&result.value));
+        let label =
+            match version.as_deref().map(|version| release(version).cmp(&release(SALT_VERSION))) {
+                None => "Minion offline",
+                Some(Ordering::Less) => "Minion requires update",
+                Some(Ordering::Equal) => "Up to date",
+                Some(Ordering::Greater) => "Minion newer than master",
+            };
+        if let Value::Map(group) = groups.entry(label.into()).or_insert_with(|| Map::new().into()) {
+            group.insert(&minion, version.map_or(false.into(), Value::Str));
+        }
+    }
+    groups.insert("Master", SALT_VERSION);
+    Ok(groups)
+}
+
+/// What orders releases: a candidate (`rc1`) comes before its release, and a later build (`+3`) after.
+fn release(version: &str) -> (Vec<u32>, Ordering) {
+    let suffix = version
+        .trim_start_matches(|character: char| character.is_ascii_digit() || character == '.');
+    let numbers = version.strip_suffix(suffix).unwrap_or_default().split('.');
+    let stage = match suffix.chars().next() {
+        None => Ordering::Equal,
+        Some('+' | '-') => Ordering::Greater,
+        Some(_) => Ordering::Less,
+    };
+    (numbers.filter_map(|number| number.parse().ok()).collect(), stage)
+}
+
+#[cfg(test)]
+mod tests {
+    use saltire_value::list;
+
+    use super::*;
+
+    #[test]
+    fn releases_are_ordered_by_number_and_not_as_text() {
+        let ordered =
+            ["2019.2.8", "3006.4", "3006.29", "3008.0rc1", "3008.0", "3008.0+3.gab12", "3008.4"];
+        assert!(ordered.is_sorted_by(|older, newer| release(older) < release(newer)));
+    }
+
+    #[test]
+    fn a_loopback_address_is_the_last_resort() {
+        let grains = |ipv4| Value::from(map! { "ipv4" => ipv4, "ipv6" => list!["::1"] });
+        assert_eq!(address(&grains(list!["127.0.0.1", "192.0.2.7"])), Some("192.0.2.7"));
+        assert_eq!(address(&grains(list!["127.0.0.1"])), Some("127.0.0.1"));
+    }
+}
