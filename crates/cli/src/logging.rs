@@ -15,13 +15,22 @@ use tracing::{Event, Metadata, Subscriber, span};
 use format::{Layout, Record};
 use sink::Sink;
 
-/// Sets up logging for this process. `log_file` is the configuration's, except for `salt-key`.
+/// Sets up logging for this process, and logs the configuration's warnings.
 ///
-/// A log that cannot be opened costs a warning, and the console still works.
+/// `log_file` is the configuration's, except for `salt-key`. If it cannot be opened, that costs a
+/// warning, and the console still works.
 pub fn init(config: &CommonConfig, log_file: &Path) {
-    let (logger, warnings) = Logger::new(config, log_file);
-    if tracing::subscriber::set_global_default(logger).is_ok() {
-        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+    let (logger, faults) = Logger::new(config, log_file);
+    if tracing::subscriber::set_global_default(logger).is_err() {
+        return;
+    }
+    faults.iter().for_each(|fault| tracing::warn!("{fault}"));
+    for warning in &config.warnings {
+        if warning.harmless {
+            tracing::info!(target: "saltire_config", "{warning}");
+        } else {
+            tracing::warn!(target: "saltire_config", "{warning}");
+        }
     }
 }
 

@@ -21,7 +21,7 @@ options! {
         pub config_dir: PathBuf,
         /// The main file, which need not exist.
         pub conf_file: PathBuf,
-        /// To be logged once logging is up: see [`CommonConfig::log_warnings`].
+        /// To be logged once logging is up.
         pub warnings: Vec<Warning>,
     }
 
@@ -113,16 +113,5 @@ impl CommonConfig {
             settings.read::<PathBuf>("conf_file")?,
             settings.warnings.clone(),
         )
-    }
-
-    /// Logs [`warnings`](Self::warnings): the harmless ones as information.
-    pub fn log_warnings(&self) {
-        for warning in &self.warnings {
-            if warning.harmless {
-                tracing::info!("{warning}");
-            } else {
-                tracing::warn!("{warning}");
-            }
-        }
     }
 }

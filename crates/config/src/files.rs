@@ -111,8 +111,8 @@ fn parse(path: &Path, content: io::Result<Vec<u8>>) -> Result<Settings, Error> {
 
     let bytes = content.map_err(|error| whole().error(format_args!("cannot be read: {error}")))?;
     let text = decode_text(&bytes).map_err(|error| at(error.line).error(error))?;
-    let (document, lines) =
-        yaml::load_with_lines(&text).map_err(|error| at(error.line).error(error.cause))?;
+    let (document, lines) = yaml::load_with_lines(&text)
+        .map_err(|error| at(error.line).error(explain(&error, &text)))?;
     let mut settings = match document {
         Value::Map(values) => Settings::from(values),
         empty if !empty.is_truthy() => Settings::default(),
@@ -122,8 +122,22 @@ fn parse(path: &Path, content: io::Result<Vec<u8>>) -> Result<Settings, Error> {
         }
     };
     settings.places.extend(lines.iter().map(|(key, line)| (python::str(key), at(*line))));
-    if let Some(id) = settings.values.get_mut("id").filter(|id| id.as_number().is_some()) {
+    // An empty `id:` too: Salt calls that minion "None", and its key is accepted under that name.
+    if let Some(id) = settings.values.get_mut("id") {
         *id = python::str(id).into();
     }
     Ok(settings)
+}
+
+/// YAML's own words, and the likely reason where that is invisible in an editor.
+fn explain(error: &yaml::Error, text: &str) -> String {
+    let line = text.lines().nth(error.line.saturating_sub(1)).unwrap_or_default();
+    let mut lines_so_far = text.lines().take(error.line);
+    if line.trim_start_matches(' ').starts_with('\t') {
+        format!("{} (indent with spaces, not tabs)", error.cause)
+    } else if let Some(index) = lines_so_far.position(|line| line.contains('\u{a0}')) {
+        format!("{} (line {} holds a no-break space)", error.cause, index + 1)
+    } else {
+        error.cause.clone()
+    }
 }

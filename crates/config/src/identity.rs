@@ -8,7 +8,7 @@ use saltire_value::Value;
 
 use crate::reader::{Reader, reader};
 use crate::settings::Settings;
-use crate::{Error, Place, decode_text};
+use crate::{Error, Place, decode_text, disk};
 
 /// Salt looks for this under `root_dir`, whatever the configuration folder is.
 const ID_FILE: &str = "etc/salt/minion_id";
@@ -95,7 +95,7 @@ fn stored_id(file: &Path) -> Result<Option<String>, Error> {
 
 fn store_id(file: &Path, id: &str) -> io::Result<()> {
     file.parent().map(fs::create_dir_all).transpose()?;
-    fs::write(file, id)
+    disk::write(file, id.as_bytes(), 0o644)
 }
 
 /// The first name for this host that is not some form of "localhost".

@@ -14,8 +14,12 @@ mod minion;
 mod paths;
 mod problem;
 mod reader;
+#[cfg(test)]
+mod reference;
 mod settings;
 mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 mod unsupported;
 

@@ -2,6 +2,7 @@ use std::ops::{Deref, DerefMut};
 use std::path::Path;
 use std::time::Duration;
 
+use saltire_value::pattern::Glob;
 use saltire_value::{Map, list};
 
 use crate::identity::{self, RemoveDomain};
@@ -99,6 +100,10 @@ options! {
     environment: Option<String>;
     /// The most jobs to run at once; -1 sets no limit.
     process_count_max: Option<usize> as IfPositive<usize> = -1;
+    /// Commands that `cmd` functions refuse to run.
+    cmd_blacklist_glob: Vec<Glob>;
+    /// If set, the only commands that `cmd` functions run.
+    cmd_whitelist_glob: Vec<Glob>;
     /// Raise `minion_start` as well as `salt/minion/<id>/start`.
     enable_legacy_startup_events: bool = true;
     /// Grains to put in the start event.

@@ -8,8 +8,8 @@ use nix::unistd::{Uid, User};
 use saltire_value::merge::{self, Lists};
 use saltire_value::{Map, Value};
 
-use crate::reader::Reader;
-use crate::{Error, Place, Role, Warning, files, paths, unsupported};
+use crate::reader::{MapOrPairs, Reader};
+use crate::{Error, HashType, Place, Role, Warning, files, paths, unsupported};
 
 #[derive(Default)]
 pub(crate) struct Settings {
@@ -40,6 +40,10 @@ impl Settings {
         if settings.read::<Option<String>>("user")?.is_none() {
             settings.values.insert("user", current_user());
         }
+        let hash_type = settings.read::<HashType>("hash_type")?;
+        settings.values.insert("hash_type", hash_type.as_str());
+        let nodegroups = settings.read::<MapOrPairs>("nodegroups")?;
+        settings.values.insert("nodegroups", nodegroups);
         paths::resolve(role, &mut settings)?;
         Ok(settings)
     }

@@ -31,8 +31,7 @@ pub(crate) const REFUSALS: &[Refusal] = &[
     Refusal {
         only_for: Some(Role::Minion),
         purpose: "guards access",
-        keys: "disable_modules whitelist_modules whitelist_state_modules cmd_blacklist_glob \
-               cmd_whitelist_glob lock_saltenv sudo_user",
+        keys: "disable_modules whitelist_modules whitelist_state_modules lock_saltenv sudo_user",
     },
     Refusal {
         only_for: None,

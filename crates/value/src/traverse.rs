@@ -27,7 +27,7 @@ pub fn child<'a>(parent: &'a Value, key: &str) -> Option<&'a Value> {
     let Value::List(items) = parent else { return entry(parent.as_map()?, key) };
     let mut maps = items.iter().filter_map(Value::as_map);
     let Ok(index) = key.trim().parse::<i64>() else { return maps.find_map(|map| map.get(key)) };
-    maps.find_map(|map| map.get(&Value::from(index))).or_else(|| {
+    maps.find_map(|map| typed_entry(map, &index.into())).or_else(|| {
         let from_start = if index < 0 { index + items.len() as i64 } else { index };
         items.get(usize::try_from(from_start).ok()?)
     })
@@ -35,7 +35,16 @@ pub fn child<'a>(parent: &'a Value, key: &str) -> Option<&'a Value> {
 
 /// A key that is not there as text may be there as a number or a flag.
 fn entry<'a>(map: &'a Map, key: &str) -> Option<&'a Value> {
-    map.get(key).or_else(|| map.get(&args::yamlify(key)))
+    map.get(key).or_else(|| typed_entry(map, &args::yamlify(key)))
+}
+
+/// To Python, `1`, `1.0` and `True` are one key.
+fn typed_entry<'a>(map: &'a Map, key: &Value) -> Option<&'a Value> {
+    if !matches!(key, Value::Bool(_) | Value::Int(_) | Value::Float(_)) {
+        return map.get(key);
+    }
+    let is_equal = |held| python::compare(held, key).is_some_and(|order| order.is_eq());
+    map.iter().find_map(|(held, value)| is_equal(held).then_some(value))
 }
 
 /// How the end of a [`DataPattern`] is compared with a value. Both are first put in lower case.
@@ -225,6 +234,8 @@ mod tests {
             ("roles:0", Some("zero".into())),
             ("roles:-3", Some("web".into())),
             ("ports:80", Some("http".into())),
+            ("roles:false", None),
+            ("ports:80.0", Some("http".into())),
             ("roles:-4", None),
             ("roles:3", None),
             ("os:0", None),
@@ -268,7 +279,7 @@ mod tests {
 
     #[test]
     fn a_pattern_that_makes_no_sense_is_an_error() {
-        let error = |text, mark| DataPattern::new(text, mark, Comparison::Regex).unwrap_err();
+        let error = |text: &str, mark| DataPattern::new(text, mark, Comparison::Regex).unwrap_err();
         assert_eq!(error("os", ":"), PatternError::NoDelimiter(":".into()));
         assert_eq!(error("os:x", ""), PatternError::EmptyDelimiter);
         assert_eq!(error(&"a:".repeat(100), ":"), PatternError::TooComplex);
