@@ -3,6 +3,7 @@
 // Tells clippy that the helpers here are test code too.
 #![cfg(test)]
 
+mod commands;
 mod parity;
 // Public, so that a part which no test uses at the moment is not dead code.
 pub mod support;

@@ -1,5 +1,5 @@
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{skip, venv};
 
@@ -16,10 +16,7 @@ impl Implementation {
     /// Where one of its commands is, such as `salt-call`.
     pub fn path(self, command: &str) -> PathBuf {
         match self {
-            Self::Saltire => {
-                let tests = std::env::current_exe().unwrap();
-                tests.ancestors().nth(2).unwrap().join(command)
-            }
+            Self::Saltire => Path::new(env!("CARGO_BIN_EXE_salt")).with_file_name(command),
             Self::Salt(version) => venv::ensure(version).unwrap().join("bin").join(command),
         }
     }

@@ -2,6 +2,8 @@
 
 pub mod cp;
 pub mod flags;
+pub mod key;
 pub mod logging;
 pub mod run;
 pub mod salt;
+mod user;

@@ -2,6 +2,7 @@
 //!
 //! A command is a `clap::Parser` that flattens the groups it needs, and a function for [`run`].
 //! Name its fields as Salt names the options (`config_dir`, `output`), since a Saltfile does.
+//! The flags of a flattened struct called `Unsupported` are refused, each by its name.
 
 mod failure;
 mod groups;

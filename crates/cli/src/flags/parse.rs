@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io;
 
 use clap::error::ErrorKind;
-use clap::{Arg, ArgAction, ArgMatches, Command, Parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, Id, Parser};
 
 use super::{Failure, saltfile};
 
@@ -38,6 +38,7 @@ pub(super) fn parse<Flags: Parser>(mut words: Vec<OsString>) -> Result<Flags, Fa
     let after_name = words.len().min(1);
     words.splice(after_name..after_name, saltfile::flags(&command, &given)?);
     let mut matches = command.try_get_matches_from_mut(words).map_err(failure)?;
+    refuse_unsupported(&command, &matches)?;
     Flags::from_arg_matches_mut(&mut matches).map_err(failure)
 }
 
@@ -58,6 +59,15 @@ fn like_optparse(command: Command) -> Command {
                 .long("versions-report")
                 .help("Print the version, and what this runs on"),
         )
+}
+
+fn refuse_unsupported(command: &Command, matches: &ArgMatches) -> Result<(), Failure> {
+    let given = matches.try_get_one::<Id>("Unsupported").ok().flatten();
+    let flag = command.get_arguments().find(|flag| Some(flag.get_id()) == given);
+    match flag.and_then(Arg::get_long) {
+        Some(name) => Failure::refuse_unsupported(&[(&format!("--{name}"), true)]),
+        None => Ok(()),
+    }
 }
 
 fn is_set(matches: &ArgMatches, switch: &str) -> bool {

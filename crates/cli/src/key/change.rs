@@ -1,0 +1,153 @@
+//! Accepting, rejecting and deleting keys.
+
+use std::io;
+
+use saltire_client::Client;
+use saltire_master::keys::KeyState;
+use saltire_protocol::MinionId;
+use saltire_protocol::crypto::PublicKey;
+
+use super::{STATES, SaltKey};
+use crate::flags::Failure;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Change {
+    Accept,
+    Reject,
+    Delete,
+}
+
+impl Change {
+    fn past_tense(self) -> &'static str {
+        match self {
+            Self::Accept => "accepted",
+            Self::Reject => "rejected",
+            Self::Delete => "deleted",
+        }
+    }
+}
+
+/// One key that has been moved or deleted.
+struct Changed<'a> {
+    id: &'a MinionId,
+    /// Whether a minion may have lost its access.
+    revokes: bool,
+}
+
+impl SaltKey<'_> {
+    pub(super) fn change(&self, change: Change, globs: &str) -> Result<(), Failure> {
+        let selection = self.select(&self.eligible_states(change), globs)?;
+        if selection.is_empty() {
+            return self.report_no_match(change, globs);
+        }
+        self.printer
+            .line(format_args!("The following keys are going to be {}:", change.past_tense()))?;
+        self.show_ids(&selection)?;
+        if !self.flags.yes && !self.confirm(change)? {
+            return Ok(());
+        }
+
+        // One key that fails stops neither the others, nor the master from hearing of them.
+        let (mut changed, mut faults) = (Vec::new(), Vec::new());
+        for (state, id) in
+            selection.iter().flat_map(|(state, ids)| ids.iter().map(|id| (*state, id)))
+        {
+            match self.apply(change, state, id) {
+                Ok(done) => changed.push(done),
+                Err(error) => faults
+                    .push(format!("Key for minion {id} was not {}: {error}", change.past_tense())),
+            }
+        }
+        if let Err(error) = self.tell_master(&changed) {
+            faults.push(format!("The keys were changed, but the master may not know yet. {error}"));
+        }
+        self.report(change, &changed)?;
+        if faults.is_empty() { Ok(()) } else { Err(Failure::new(faults.join("\n"))) }
+    }
+
+    fn eligible_states(&self, change: Change) -> Vec<KeyState> {
+        let flags = self.flags;
+        let is_eligible = |state: &KeyState| match (change, state) {
+            (Change::Delete, _) | (_, KeyState::Pending) => true,
+            (_, KeyState::Denied) => flags.include_denied,
+            (Change::Accept, KeyState::Rejected) => flags.include_rejected || flags.include_all,
+            (Change::Reject, KeyState::Accepted) => flags.include_accepted || flags.include_all,
+            (Change::Accept, KeyState::Accepted) | (Change::Reject, KeyState::Rejected) => false,
+        };
+        STATES.into_iter().filter(is_eligible).collect()
+    }
+
+    fn report_no_match(&self, change: Change, globs: &str) -> Result<(), Failure> {
+        // Salt says "unaccepted" of a deletion too, though it has looked at every state.
+        let states = if change == Change::Delete {
+            vec![KeyState::Pending]
+        } else {
+            self.eligible_states(change)
+        };
+        let adjective = |state| match state {
+            KeyState::Pending => "unaccepted",
+            KeyState::Accepted => "accepted",
+            KeyState::Rejected => "rejected",
+            KeyState::Denied => "denied",
+        };
+        let mut states = states.into_iter().map(adjective).collect::<Vec<_>>().join(", ");
+        if let Some((others, last)) = states.rsplit_once(", ") {
+            states = format!("{others} or {last}");
+        }
+        self.printer.line(format_args!("The key glob '{globs}' does not match any {states} keys."))
+    }
+
+    fn confirm(&self, change: Change) -> Result<bool, Failure> {
+        let by_default = change != Change::Delete;
+        self.printer.say(if by_default { "Proceed? [n/Y] " } else { "Proceed? [N/y] " })?;
+        match io::stdin().lines().next().transpose()? {
+            None => Err(Failure::new("\nNo answer came, so nothing was changed. -y answers yes.")),
+            Some(answer) if answer.is_empty() => Ok(by_default),
+            Some(answer) => Ok(answer.starts_with(['y', 'Y'])),
+        }
+    }
+
+    fn apply<'a>(
+        &self,
+        change: Change,
+        from: KeyState,
+        id: &'a MinionId,
+    ) -> io::Result<Changed<'a>> {
+        let to = match change {
+            Change::Accept => KeyState::Accepted,
+            Change::Reject => KeyState::Rejected,
+            Change::Delete => {
+                return self.keys.delete(from, id).map(|_| Changed { id, revokes: true });
+            }
+        };
+        let pem = self.keys.read(from, id)?.ok_or_else(|| io::Error::other("it is gone"))?;
+        if change == Change::Accept {
+            PublicKey::from_pem(&pem).map_err(io::Error::other)?;
+        }
+        let revokes = change == Change::Reject || self.keys.path(to, id).exists();
+        self.keys.make_folders()?;
+        self.keys.transfer(id, from, to)?;
+        // An id has one key, apart from a denied one.
+        for other in STATES.into_iter().filter(|state| ![to, KeyState::Denied].contains(state)) {
+            self.keys.delete(other, id)?;
+        }
+        Ok(Changed { id, revokes })
+    }
+
+    fn tell_master(&self, changed: &[Changed]) -> Result<(), saltire_client::Error> {
+        let rotate = self.config.rotate_aes_key && changed.iter().any(|key| key.revokes);
+        match Client::new(&self.config).keys_changed(rotate) {
+            Err(saltire_client::Error::NotRunning(_)) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    fn report(&self, change: Change, changed: &[Changed]) -> Result<(), Failure> {
+        // Salt reports an id once for each key that it now has.
+        let has_denied_key = |key: &&Changed| self.keys.path(KeyState::Denied, key.id).exists();
+        let again = changed.iter().filter(|_| change != Change::Delete).filter(has_denied_key);
+        changed.iter().chain(again).try_for_each(|Changed { id, .. }| {
+            self.printer.line(format_args!("Key for minion {id} {}.", change.past_tense()))
+        })
+    }
+}
