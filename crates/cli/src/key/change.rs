@@ -2,10 +2,11 @@
 
 use std::io;
 
-use saltire_client::Client;
+use saltire_client::{Client, Error, EventBus};
 use saltire_master::keys::KeyState;
 use saltire_protocol::MinionId;
 use saltire_protocol::crypto::PublicKey;
+use saltire_value::map;
 
 use super::{STATES, SaltKey};
 use crate::flags::Failure;
@@ -32,6 +33,8 @@ struct Changed<'a> {
     id: &'a MinionId,
     /// Whether a minion may have lost its access.
     revokes: bool,
+    /// The key itself, unless it was deleted.
+    pem: Option<String>,
 }
 
 impl SaltKey<'_> {
@@ -58,7 +61,7 @@ impl SaltKey<'_> {
                     .push(format!("Key for minion {id} was not {}: {error}", change.past_tense())),
             }
         }
-        if let Err(error) = self.tell_master(&changed) {
+        if let Err(error) = self.tell_master(change, &changed) {
             faults.push(format!("The keys were changed, but the master may not know yet. {error}"));
         }
         self.report(change, &changed)?;
@@ -117,7 +120,11 @@ impl SaltKey<'_> {
             Change::Accept => KeyState::Accepted,
             Change::Reject => KeyState::Rejected,
             Change::Delete => {
-                return self.keys.delete(from, id).map(|_| Changed { id, revokes: true });
+                return self.keys.delete(from, id).map(|_| Changed {
+                    id,
+                    revokes: true,
+                    pem: None,
+                });
             }
         };
         let pem = self.keys.read(from, id)?.ok_or_else(|| io::Error::other("it is gone"))?;
@@ -131,15 +138,23 @@ impl SaltKey<'_> {
         for other in STATES.into_iter().filter(|state| ![to, KeyState::Denied].contains(state)) {
             self.keys.delete(other, id)?;
         }
-        Ok(Changed { id, revokes })
+        Ok(Changed { id, revokes, pem: Some(pem) })
     }
 
-    fn tell_master(&self, changed: &[Changed]) -> Result<(), saltire_client::Error> {
+    /// When this returns, the change is in force. A master that is not running will see it at start.
+    fn tell_master(&self, change: Change, changed: &[Changed]) -> Result<(), Error> {
         let rotate = self.config.rotate_aes_key && changed.iter().any(|key| key.revokes);
         match Client::new(&self.config).keys_changed(rotate) {
-            Err(saltire_client::Error::NotRunning(_)) => Ok(()),
-            outcome => outcome,
+            Err(Error::NotRunning(_)) => return Ok(()),
+            outcome => outcome?,
         }
+        let bus = EventBus::new(&self.config);
+        let act = if change == Change::Delete { "delete" } else { change.past_tense() };
+        changed.iter().try_for_each(|Changed { id, pem, .. }| {
+            let mut data = map! { "result" => true, "act" => act, "id" => *id };
+            data.extend(pem.as_ref().map(|pem| ("pub".into(), pem.into())));
+            bus.fire("salt/key", data)
+        })
     }
 
     fn report(&self, change: Change, changed: &[Changed]) -> Result<(), Failure> {
