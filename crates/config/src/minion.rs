@@ -100,6 +100,14 @@ options! {
     environment: Option<String>;
     /// The most jobs to run at once; -1 sets no limit.
     process_count_max: Option<usize> as IfPositive<usize> = -1;
+    /// Merge lists too, where a pillar's value is merged with another.
+    pillar_merge_lists: bool = false;
+    /// Fail `pillar.get` for a missing key that is given no default.
+    pillar_raise_on_missing: bool = false;
+    /// Mask the values that `pillar.items` shows, unless it is given `unmask=True`.
+    pillar_mask_output: bool = true;
+    /// Run a command without a shell, unless a job names it directly or asks for one.
+    cmd_safe: bool = true;
     /// Commands that `cmd` functions refuse to run.
     cmd_blacklist_glob: Vec<Glob>;
     /// If set, the only commands that `cmd` functions run.

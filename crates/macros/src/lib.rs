@@ -82,7 +82,9 @@ fn declare(settings: Settings, mut body: ItemFn) -> syn::Result<Tokens> {
                 help: #help,
                 outputter: #outputter,
                 quick: #quick,
-                parameters: || vec![#(#describe),*],
+                parameters: || {
+                    <[Vec<#api::Parameter>]>::concat::<#api::Parameter>(&[#(#describe),*])
+                },
                 body: |context, arguments| Ok(#ident(#context_argument #(#extract),*) #unwrap .into()),
             }
         }
@@ -137,9 +139,8 @@ impl Parameter {
 
     fn describe(&self) -> Tokens {
         let Self { name, ty, default } = self;
-        let default = default.iter();
-        quote!(<#ty as ::saltire_modules::function::Parameters>::describe(#name)
-            #(.with_default(#default))*)
+        let default = default.as_ref().map_or(quote!(None), |value| quote!(Some((#value).into())));
+        quote!(<#ty as ::saltire_modules::function::Parameters>::describe(#name, #default))
     }
 
     fn extract(&self) -> Tokens {

@@ -1,4 +1,8 @@
 use std::fmt::Display;
+use std::io;
+use std::path::Path;
+
+use saltire_value::python;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -16,11 +20,34 @@ pub enum Error {
     /// The work failed: Salt's `CommandExecutionError`.
     #[error("{0}")]
     Execution(String),
+    /// What Salt lets escape as a traceback. This is its last line.
+    #[error("{0}")]
+    Exception(String),
 }
 
 impl Error {
     /// For `map_err`: a failure with what was being done in front of its cause.
     pub fn during<E: Display>(doing: impl Display) -> impl FnOnce(E) -> Self {
         move |cause| Self::Execution(format!("{doing}: {cause}"))
+    }
+
+    /// Refuses an argument that Salt would act on.
+    pub fn unsupported(argument: &str) -> Self {
+        Self::Invocation(format!("Saltire does not support the argument '{argument}'"))
+    }
+}
+
+/// Warns of an argument that Salt accepts and then does nothing with.
+pub(crate) fn warn_unused(argument: &str) {
+    tracing::warn!("The argument '{argument}' has no effect here, and has none in Salt");
+}
+
+/// A failure on `path`, as Python words it.
+pub(crate) fn os_error(error: &io::Error, path: impl AsRef<Path>) -> String {
+    let path = python::repr(&path.as_ref().to_string_lossy().as_ref().into());
+    let text = error.to_string();
+    match (error.raw_os_error(), text.split_once(" (os error")) {
+        (Some(code), Some((cause, _))) => format!("[Errno {code}] {cause}: {path}"),
+        _ => format!("{text}: {path}"),
     }
 }

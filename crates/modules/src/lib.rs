@@ -10,6 +10,8 @@ pub mod files;
 pub mod function;
 pub mod grains;
 mod system;
+#[cfg(test)]
+mod testing;
 
 pub use context::{Context, Events, Host, JobDetails, Outcome, Services};
 pub use error::{Error, Result};

@@ -27,7 +27,7 @@ pub fn update(base: &mut Map, update: Map, lists: Lists) {
 }
 
 /// Python's `==`, under which `1`, `1.0` and `True` are one value.
-fn equal_in_python(left: &Value, right: &Value) -> bool {
+pub fn equal_in_python(left: &Value, right: &Value) -> bool {
     let number = |value: &Value| value.as_bool().map(f64::from).or(value.as_number());
     match (left, right) {
         (Value::Int(left), Value::Int(right)) => left == right,

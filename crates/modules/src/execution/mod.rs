@@ -1,6 +1,15 @@
+mod cmd;
+mod config;
+mod cp;
 mod disk;
+mod event;
+mod grains;
+mod lookup;
+mod matching;
 mod network;
+mod pillar;
 mod status;
+mod sys;
 mod test;
 
 use crate::Context;
@@ -9,8 +18,16 @@ use crate::function::Registry;
 /// Every execution function that does not belong to a daemon.
 pub fn builtin() -> Registry<Context> {
     Registry::default()
+        .with("cmd", cmd::functions())
+        .with("config", config::functions())
+        .with("cp", cp::functions())
         .with("disk", disk::functions())
+        .with("event", event::functions())
+        .with("grains", grains::functions())
+        .with("match", matching::functions())
         .with("network", network::functions())
+        .with("pillar", pillar::functions())
         .with("status", status::functions())
+        .with("sys", sys::functions())
         .with("test", test::functions())
 }

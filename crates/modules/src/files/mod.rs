@@ -1,7 +1,9 @@
 //! The `salt://` namespace.
 
+mod client;
 mod digest;
 mod gzip;
+mod replace;
 mod roots;
 
 use std::io::Write;
@@ -9,8 +11,10 @@ use std::path::{Component, Path, PathBuf};
 
 use saltire_value::Map;
 
+pub(crate) use self::client::{Client, Source, hash_file};
 pub(crate) use self::digest::hash_of;
 pub use self::gzip::{gunzip, gzip};
+pub(crate) use self::replace::replace;
 pub use self::roots::{Chunk, Found, Roots};
 use crate::Result;
 
@@ -42,10 +46,21 @@ pub trait Files {
 
     /// Streams a file into `out`, and says whether there was one.
     fn fetch(&self, saltenv: &str, path: &str, out: &mut dyn Write) -> Result<bool>;
+
+    /// The same, with gzip at `level` on the way, unless that is 0. A local server has no need.
+    fn fetch_compressed(
+        &self,
+        saltenv: &str,
+        path: &str,
+        _level: u32,
+        out: &mut dyn Write,
+    ) -> Result<bool> {
+        self.fetch(saltenv, path, out)
+    }
 }
 
 /// Takes `.` and `..` out of an absolute path, without asking the file system.
-pub(crate) fn normalize(path: &Path) -> PathBuf {
+fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         if component == Component::ParentDir {

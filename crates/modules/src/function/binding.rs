@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use saltire_value::{Map, Value};
+use saltire_value::{Map, Value, args, python};
 
-use super::FromArgument;
+use super::{Parameter, ParameterKind};
 use crate::{Error, Result};
 
 /// The arguments of one call.
@@ -14,30 +14,11 @@ pub struct Arguments {
     pub keyword: Map,
 }
 
-/// The positional arguments that no other parameter took.
-pub struct Args(pub Vec<Value>);
-
-/// The keyword arguments that no other parameter took.
-pub struct Kwargs(pub Map);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ParameterKind {
-    Named,
-    Args,
-    Kwargs,
-}
-
-#[derive(Clone, Debug)]
-pub struct Parameter {
-    pub name: &'static str,
-    pub kind: ParameterKind,
-    pub default: Option<Value>,
-}
-
-impl Parameter {
-    #[must_use]
-    pub fn with_default(self, default: impl Into<Value>) -> Self {
-        Self { default: Some(default.into()), ..self }
+impl Arguments {
+    /// Reads a job's `arg`. Keywords come in maps marked `__kwarg__`, or as `name=value` text.
+    pub fn from_job(arg: Vec<Value>) -> Self {
+        let args::Arguments { positional, keywords } = args::split(arg);
+        Self { positional, keyword: keywords }
     }
 }
 
@@ -51,6 +32,7 @@ impl Bound {
         arguments: Arguments,
     ) -> Result<Self> {
         let Arguments { positional, mut keyword } = arguments;
+        check_keywords(&parameters, &keyword)?;
         let given = positional.len();
         let mut positional = positional.into_iter();
         let mut values = VecDeque::new();
@@ -74,9 +56,7 @@ impl Bound {
                 },
             });
         }
-        if !keyword.is_empty() {
-            Err(unknown_keywords(&keyword))
-        } else if positional.next().is_some() {
+        if positional.next().is_some() {
             Err(too_many(function, &parameters, given))
         } else if !missing.is_empty() {
             Err(too_few(function, &missing))
@@ -85,17 +65,29 @@ impl Bound {
         }
     }
 
-    fn next(&mut self) -> Value {
+    pub(super) fn take(&mut self) -> Value {
         self.0.pop_front().unwrap_or_default()
     }
 }
 
-fn unknown_keywords(keyword: &Map) -> Error {
-    let names: Vec<_> = keyword.keys().filter_map(Value::as_str).collect();
-    Error::Invocation(format!(
-        "The following keyword arguments are not valid: {}",
-        names.join(", ")
-    ))
+fn check_keywords(parameters: &[Parameter], keyword: &Map) -> Result<()> {
+    let is_taken = |key: &Value| {
+        parameters.iter().any(|parameter| match parameter.kind {
+            ParameterKind::Named => key.as_str() == Some(parameter.name),
+            ParameterKind::Args => false,
+            ParameterKind::Kwargs => true,
+        })
+    };
+    let unknown: Vec<_> = keyword
+        .iter()
+        .filter(|(key, _)| !is_taken(key))
+        .map(|(key, value)| format!("{}={}", python::str(key), python::str(value)))
+        .collect();
+    if unknown.is_empty() {
+        return Ok(());
+    }
+    let unknown = unknown.join(", ");
+    Err(Error::Invocation(format!("The following keyword arguments are not valid: {unknown}")))
 }
 
 fn too_many(function: &str, parameters: &[Parameter], given: usize) -> Error {
@@ -122,45 +114,60 @@ fn too_few(function: &str, missing: &[&str]) -> Error {
     Error::Signature(format!("{function}() missing {} required positional {names}", missing.len()))
 }
 
-/// A type that can stand in a function's list of parameters.
-pub trait Parameters: Sized {
-    fn describe(name: &'static str) -> Parameter;
-    fn extract(name: &'static str, bound: &mut Bound) -> Result<Self>;
-}
+#[cfg(test)]
+mod tests {
+    use saltire_value::{list, map};
 
-impl<T: FromArgument> Parameters for T {
-    fn describe(name: &'static str) -> Parameter {
-        Parameter { name, kind: ParameterKind::Named, default: T::OPTIONAL.then_some(Value::Null) }
+    use super::*;
+    use crate::function;
+    use crate::function::{Args, Function, Kwargs};
+
+    /// Has only named parameters.
+    #[function]
+    fn fixed(a: Value, b: String, c: i64, #[default(4)] d: Value) -> Value {
+        list![a, b, c, d]
     }
 
-    fn extract(name: &'static str, bound: &mut Bound) -> Result<Self> {
-        let value = bound.next();
-        let found = value.type_name();
-        T::from_argument(value).map_err(|expected| {
-            Error::Invocation(format!("'{name}' must be {expected}, not {found}"))
-        })
-    }
-}
-
-impl Parameters for Args {
-    fn describe(name: &'static str) -> Parameter {
-        Parameter { name, kind: ParameterKind::Args, default: None }
+    /// Takes anything.
+    #[function]
+    fn open(first: Option<Value>, args: Args, only: Option<Value>, kwargs: Kwargs) -> Value {
+        list![first, args.0, only, kwargs.0]
     }
 
-    fn extract(_name: &'static str, bound: &mut Bound) -> Result<Self> {
-        Ok(Self(match bound.next() {
-            Value::List(items) => items,
-            _ => Vec::new(),
-        }))
-    }
-}
-
-impl Parameters for Kwargs {
-    fn describe(name: &'static str) -> Parameter {
-        Parameter { name, kind: ParameterKind::Kwargs, default: None }
+    fn call(function: Function<()>, arg: Value) -> Result<Value> {
+        function.call(&(), Arguments::from_job(arg.as_list().unwrap().to_vec()))
     }
 
-    fn extract(_name: &'static str, bound: &mut Bound) -> Result<Self> {
-        Ok(Self(bound.next().into_map().unwrap_or_default()))
+    #[test]
+    fn arguments_bind_by_position_by_name_and_by_default() {
+        let keywords = map! { "__kwarg__" => true, "b" => 2 };
+        let bound = call(declare_fixed(), list!["c=3", "[1]", keywords]).unwrap();
+        assert_eq!(bound, list!["[1]", "2", 3, 4]);
+    }
+
+    #[test]
+    fn the_rest_is_collected() {
+        let plain = map! { "x" => 1 };
+        let bound =
+            call(declare_open(), list![1, "a==b", plain.clone(), "only=2", "z=[3]"]).unwrap();
+        assert_eq!(bound, list![1, list!["a==b", plain], 2, map! { "z" => list![3] }]);
+    }
+
+    #[test]
+    fn a_misfit_is_worded_as_salt_words_it() {
+        for (arg, message) in [
+            (list![], "fixed() missing 3 required positional arguments: 'a', 'b', and 'c'"),
+            (list![1], "fixed() missing 2 required positional arguments: 'b' and 'c'"),
+            (list![1, 2], "fixed() missing 1 required positional argument: 'c'"),
+            (
+                list![1, 2, 3, 4, 5],
+                "fixed() takes from 3 to 4 positional arguments but 5 were given",
+            ),
+            (list![1, "a=1"], "fixed() got multiple values for argument 'a'"),
+            (list![1, "a=1", "x=[y]"], "The following keyword arguments are not valid: x=['y']"),
+            (list![1, 2, "three"], "'c' must be an integer, not str"),
+        ] {
+            assert_eq!(call(declare_fixed(), arg).unwrap_err().to_string(), message);
+        }
     }
 }

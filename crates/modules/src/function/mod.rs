@@ -15,6 +15,7 @@
 //! | `Option<T>` | the same, with `None` as its default |
 //! | `#[default(value)]` | the same, with that default |
 //! | [`Args`], [`Kwargs`] | Python's `*args` and `**kwargs` |
+//! | [`Named`] | a run of optional parameters, read by name |
 //! | `quick` | only reads, and never waits, so the daemon may run it itself |
 //! | `name`, `alias`, `outputter` | a name that Rust reserves; another name; the default outputter |
 //!
@@ -23,10 +24,12 @@
 
 mod argument;
 mod binding;
+mod parameters;
 mod registry;
 
 pub use argument::FromArgument;
-pub use binding::{Args, Arguments, Bound, Kwargs, Parameter, ParameterKind, Parameters};
+pub use binding::{Arguments, Bound};
+pub use parameters::{Args, Kwargs, Named, Parameter, ParameterKind, Parameters, Signature};
 pub use registry::Registry;
 use saltire_value::Value;
 

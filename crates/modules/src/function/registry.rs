@@ -1,5 +1,8 @@
 use std::collections::BTreeMap;
 
+use saltire_value::Map;
+use saltire_value::pattern::Glob;
+
 use super::Function;
 use crate::{Error, Result};
 
@@ -27,6 +30,19 @@ impl<C> Registry<C> {
 
     pub fn get(&self, name: &str) -> Result<&Function<C>> {
         self.functions.get(name).ok_or_else(|| Error::Unknown(name.to_owned()))
+    }
+
+    /// The help text of each function whose name matches `glob`.
+    pub fn help(&self, glob: &str) -> Map {
+        self.matching(glob).map(|(name, function)| (name, function.help)).collect()
+    }
+
+    pub(crate) fn matching(
+        &self,
+        glob: &str,
+    ) -> impl Iterator<Item = (&str, &Function<C>)> + use<'_, C> {
+        let glob = Glob::new(glob);
+        self.iter().filter(move |(name, _)| glob.matches(name))
     }
 
     /// Every function, in the order of their names.

@@ -11,7 +11,7 @@ mod network;
 mod os;
 mod process;
 mod resolv_conf;
-mod statics;
+pub(crate) mod statics;
 mod storage;
 mod virtualization;
 
@@ -31,7 +31,7 @@ pub const SALTIRE_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Every grain: those of the host, then the `grains` file, then the `grains` option.
 pub fn collect(config: &MinionConfig) -> Result<Map> {
-    let from_file = statics::read_file(&config.conf_file.with_file_name("grains"))?;
+    let from_file = statics::read_file(&statics::file(config))?;
     let machine = &Local;
 
     // Three parts wait for other programs or for the resolver, so they wait together.

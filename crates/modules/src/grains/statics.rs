@@ -1,6 +1,6 @@
 //! The grains that an operator sets, and how they combine with those that are collected.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use saltire_config::{MinionConfig, decode_text};
@@ -9,6 +9,11 @@ use saltire_value::pattern::{Glob, python_regex};
 use saltire_value::{Map, Value, yaml};
 
 use crate::{Error, Result};
+
+/// The `grains` file lies beside the main configuration file.
+pub fn file(config: &MinionConfig) -> PathBuf {
+    config.conf_file.with_file_name("grains")
+}
 
 /// Reads a `grains` file. One that is missing or empty sets nothing.
 ///

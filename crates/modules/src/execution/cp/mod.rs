@@ -1,0 +1,336 @@
+//! Files from the file server, and from `salt-cp`.
+
+mod receive;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use saltire_value::pattern::{Glob, python_regex};
+use saltire_value::{Map, Value, map, python};
+
+use crate::error::{os_error, warn_unused};
+use crate::files::{self, Client, FileHash, Listing, Source};
+use crate::function::{Function, Kwargs, Named, Signature};
+use crate::{Context, Error, Result, function, functions};
+
+pub fn functions() -> Vec<Function<Context>> {
+    functions![
+        get_file,
+        get_dir,
+        get_file_str,
+        cache_file,
+        cache_files,
+        cache_dir,
+        is_cached,
+        hash_file,
+        envs,
+        list_master,
+        list_master_dirs,
+        list_master_symlinks,
+        list_states,
+        receive::recv,
+        receive::recv_chunked,
+    ]
+}
+
+/// Copies a `salt://` file to `dest`, which changes only once the whole file has matched its hash.
+///
+/// Returns the path written; `''` if there is no such file; or `False` if the folder of `dest` is
+/// missing and `makedirs` is not set. `gzip`, from 1 to 9, compresses the transfer.
+///
+///     salt '*' cp.get_file salt://motd /etc/motd
+#[function]
+fn get_file(
+    context: &Context,
+    path: String,
+    dest: String,
+    saltenv: Option<String>,
+    #[default(false)] makedirs: bool,
+    options: Named<Transfer>,
+) -> Result<Value> {
+    let client = Transfer::client(context, saltenv, options.keywords)?;
+    let Some(source) = client.locate(&path) else {
+        return if Path::new(&path).is_file() { Err(not_served(&path)) } else { Ok("".into()) };
+    };
+    if dest.is_empty() {
+        return Ok(client.cache_source(&source)?.map(text).unwrap_or_default().into());
+    }
+    let Some(hash) = client.hash(&source)? else { return Ok("".into()) };
+    let mut dest = PathBuf::from(dest);
+    if dest.is_dir() || text(&dest).ends_with('/') {
+        dest.push(source.path.rsplit('/').next().unwrap_or_default());
+    }
+    place(&client, &source, hash, &dest, makedirs)
+}
+
+/// Copies a `salt://` folder into `dest`, and returns the paths written.
+///
+///     salt '*' cp.get_dir salt://nginx/sites /etc/nginx
+#[function]
+fn get_dir(
+    context: &Context,
+    path: String,
+    dest: String,
+    saltenv: Option<String>,
+    options: Named<Transfer>,
+) -> Result<Vec<String>> {
+    let client = Transfer::client(context, saltenv, options.keywords)?;
+    let folder = folder_of(&client, &path)?;
+    let above = folder.rfind('/').map_or(0, |slash| slash + 1);
+    let local = |name: &str| format!("{dest}/{}", &name[above..]);
+    let mut written = Vec::new();
+    for name in client.list_under(Listing::Files, &folder)? {
+        let (source, dest) = (client.listed(&name), local(&name));
+        let placed =
+            client.hash(&source)?.map(|hash| place(&client, &source, hash, dest.as_ref(), true));
+        if !placed.transpose()?.is_some_and(|path| path.is_truthy()) {
+            return Err(Error::Execution(format!(
+                "salt://{name} is listed, but cannot be fetched"
+            )));
+        }
+        written.push(dest);
+    }
+    for name in client.list_under(Listing::EmptyDirs, &folder)? {
+        make_folder(local(&name).as_ref())?;
+        written.push(local(&name));
+    }
+    written.sort();
+    Ok(written)
+}
+
+struct Transfer;
+
+impl Signature for Transfer {
+    const NAMES: &str = "template gzip";
+}
+
+impl Transfer {
+    fn client(context: &Context, saltenv: Option<String>, mut given: Kwargs) -> Result<Client<'_>> {
+        if given.flag("template", false) {
+            return Err(Error::unsupported("template"));
+        }
+        let mut client = Client::new(context, saltenv);
+        client.gzip = match given.0.get("gzip") {
+            Some(Value::Bool(_)) => given.flag("gzip", false).into(),
+            _ => given.take::<Option<i64>>("gzip")?.unwrap_or(0).clamp(0, 9) as u32,
+        };
+        given.warn_unused();
+        Ok(client)
+    }
+}
+
+fn place(
+    client: &Client,
+    source: &Source,
+    hash: FileHash,
+    dest: &Path,
+    makedirs: bool,
+) -> Result<Value> {
+    let folder = dest.parent().unwrap_or(dest);
+    if makedirs {
+        make_folder(folder)?;
+    } else if !folder.is_dir() {
+        return Ok(false.into());
+    }
+    Ok(if client.download(source, hash, dest)? { text(dest) } else { String::new() }.into())
+}
+
+/// The content of a file, as text, or `False` if there is no such file.
+#[function]
+fn get_file_str(context: &Context, path: String, saltenv: Option<String>) -> Result<Value> {
+    let cached = Client::new(context, saltenv).cache(&path)?;
+    let Some(content) = cached.and_then(|cached| fs::read(cached).ok()) else {
+        return Ok(false.into());
+    };
+    let undecodable = |cause| Error::Exception(format!("UnicodeDecodeError: {path}: {cause}"));
+    String::from_utf8(content).map(Value::from).map_err(undecodable)
+}
+
+/// Fetches a `salt://` file to the minion's cache, and returns its path there, or `False`.
+#[function]
+fn cache_file(
+    context: &Context,
+    path: String,
+    saltenv: Option<String>,
+    source_hash: Option<Value>,
+    #[default(true)] verify_ssl: bool,
+    #[default(false)] use_etag: bool,
+) -> Result<Value> {
+    let client = Client::new(context, saltenv);
+    let cached = client.cache(&path)?;
+    let only_for_http = [
+        ("source_hash", source_hash.is_some()),
+        ("verify_ssl", !verify_ssl),
+        ("use_etag", use_etag),
+    ];
+    only_for_http.iter().filter(|(_, is_given)| *is_given).for_each(|(name, _)| warn_unused(name));
+    if cached.is_none() {
+        tracing::error!("Unable to cache file '{path}' from saltenv '{}'.", client.saltenv);
+    }
+    Ok(path_or_false(cached))
+}
+
+/// Does `cp.cache_file` for each of `paths`: a list, or text with commas between them.
+#[function]
+fn cache_files(context: &Context, paths: Value, saltenv: Option<String>) -> Result<Vec<Value>> {
+    let client = Client::new(context, saltenv);
+    let urls: Vec<_> = match paths {
+        Value::List(urls) => urls.iter().map(python::str).collect(),
+        urls => python::str(&urls).split(',').map(str::to_owned).collect(),
+    };
+    urls.iter().map(|url| client.cache(url).map(path_or_false)).collect()
+}
+
+/// Fetches a `salt://` folder to the minion's cache, and returns the paths there.
+///
+/// `include_pat` and `exclude_pat` are globs, or regular expressions after `E@`, or lists of them.
+#[function]
+fn cache_dir(
+    context: &Context,
+    path: String,
+    saltenv: Option<String>,
+    #[default(false)] include_empty: bool,
+    include_pat: Option<Value>,
+    exclude_pat: Option<Value>,
+) -> Result<Vec<String>> {
+    let client = Client::new(context, saltenv);
+    let folder = folder_of(&client, &path)?;
+    let (include, exclude) = (name_test(include_pat)?, name_test(exclude_pat)?);
+    let mut cached = Vec::new();
+    for name in client.list_under(Listing::Files, &folder)? {
+        if include(&name)? != Some(false) && exclude(&name)? != Some(true) {
+            cached.extend(client.cache_source(&client.listed(&name))?.map(text));
+        }
+    }
+    if include_empty {
+        for name in client.list_under(Listing::EmptyDirs, &folder)? {
+            let path = client.cache_path(&client.listed(&name))?;
+            client.make_cache_folder(&path)?;
+            cached.push(text(path));
+        }
+    }
+    Ok(cached)
+}
+
+/// Says whether a name matches any of `patterns`, or `None` if there are none.
+fn name_test(patterns: Option<Value>) -> Result<impl Fn(&str) -> Result<Option<bool>>> {
+    let patterns = patterns.filter(Value::is_truthy).unwrap_or(Value::List(Vec::new()));
+    let (mut globs, mut regexes) = (Vec::new(), Vec::new());
+    for pattern in
+        patterns.as_list().unwrap_or(std::slice::from_ref(&patterns)).iter().map(python::str)
+    {
+        match pattern.strip_prefix("E@") {
+            Some(regex) => regexes.push(python_regex(regex).map_err(Error::during("Bad pattern"))?),
+            None => globs.push(Glob::new(&pattern)),
+        }
+    }
+    Ok(move |name: &str| {
+        let mut found = globs.iter().any(|glob| glob.matches(name));
+        for regex in &regexes {
+            found = found || regex.search(name).map_err(Error::during("Bad pattern"))?;
+        }
+        Ok(patterns.is_truthy().then_some(found))
+    })
+}
+
+/// The path of a file in the minion's cache, or `''` if it is not there.
+#[function]
+fn is_cached(context: &Context, path: String, saltenv: Option<String>) -> String {
+    let client = Client::new(context, saltenv);
+    let source = client.locate(&path).unwrap_or_else(|| client.listed(&path));
+    client.cache_path(&source).ok().filter(|cached| cached.exists()).map(text).unwrap_or_default()
+}
+
+/// The hash of a `salt://` file, by the server's `hash_type`, or of a local one, by the minion's.
+#[function]
+fn hash_file(context: &Context, path: String, saltenv: Option<String>) -> Result<Value> {
+    let describe = |FileHash { hash_type, hsum }| (hash_type, hsum);
+    let client = Client::new(context, saltenv);
+    if let Some(source) = client.locate(&path) {
+        let hash = client.hash(&source)?.map(describe);
+        return Ok(hash.map_or("".into(), |(kind, hsum)| {
+            map! { "hash_type" => kind, "hsum" => hsum }.into()
+        }));
+    }
+    if !Path::new(&path).is_file() {
+        return Ok(vec![Map::new().into(), Value::Null].into());
+    }
+    let hash = files::hash_file(context.config.hash_type, path.as_ref());
+    let (kind, hsum) =
+        hash.map(describe).map_err(|error| Error::Execution(os_error(&error, &path)))?;
+    Ok(map! { "hsum" => hsum, "hash_type" => kind }.into())
+}
+
+/// The file server's environments.
+#[function]
+fn envs(context: &Context) -> Result<Vec<String>> {
+    context.services.files.environments()
+}
+
+/// The files on the file server whose paths start with `prefix`.
+#[function]
+fn list_master(
+    context: &Context,
+    saltenv: Option<String>,
+    #[default("")] prefix: String,
+) -> Result<Vec<String>> {
+    context.services.files.list(Listing::Files, &Client::new(context, saltenv).saltenv, &prefix)
+}
+
+/// The folders on the file server whose paths start with `prefix`.
+#[function]
+fn list_master_dirs(
+    context: &Context,
+    saltenv: Option<String>,
+    #[default("")] prefix: String,
+) -> Result<Vec<String>> {
+    context.services.files.list(Listing::Dirs, &Client::new(context, saltenv).saltenv, &prefix)
+}
+
+/// The links on the file server whose paths start with `prefix`, and where they point.
+#[function]
+fn list_master_symlinks(
+    context: &Context,
+    saltenv: Option<String>,
+    #[default("")] prefix: String,
+) -> Result<Map> {
+    context.services.files.symlinks(&Client::new(context, saltenv).saltenv, &prefix)
+}
+
+/// The names of the state files on the file server.
+#[function]
+fn list_states(context: &Context, saltenv: Option<String>) -> Result<Value> {
+    let paths = list_master(context, saltenv, String::new())?;
+    let stems = paths
+        .iter()
+        .filter_map(|path| path.strip_suffix("/init.sls").or(path.strip_suffix(".sls")));
+    Ok(stems.map(|stem| stem.replace('/', ".")).collect::<BTreeSet<_>>().into_iter().collect())
+}
+
+/// The folder that `url` names, with no slash at its end.
+fn folder_of(client: &Client, url: &str) -> Result<String> {
+    let source = client.locate(url).ok_or_else(|| not_served(url))?;
+    if source.saltenv != client.saltenv {
+        warn_unused("?saltenv=");
+    }
+    Ok(source.path.trim_end_matches('/').to_owned())
+}
+
+fn not_served(path: &str) -> Error {
+    Error::Exception(format!("MinionError: Unsupported path: {path}"))
+}
+
+fn make_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).map_err(|error| Error::Execution(os_error(&error, folder)))
+}
+
+fn path_or_false(path: Option<PathBuf>) -> Value {
+    path.map_or(false.into(), |path| text(path).into())
+}
+
+fn text(path: impl AsRef<Path>) -> String {
+    path.as_ref().to_string_lossy().into_owned()
+}

@@ -1,0 +1,106 @@
+//! Events for the master's bus.
+
+use std::env;
+
+use saltire_config::FileClient;
+use saltire_value::{Map, Value};
+
+use crate::error::warn_unused;
+use crate::function::{Function, Kwargs, Named, Signature};
+use crate::{Context, Error, Result, function, functions};
+
+pub fn functions() -> Vec<Function<Context>> {
+    functions![send, fire_master]
+}
+
+/// Fires the event `tag` on the master's bus, with the dict `data` and any other keywords in it.
+///
+/// `with_env`, `with_grains` and `with_pillar` add all of that data, or the keys that they list.
+/// `with_env_opts` adds `saltenv` and `pillarenv`. Returns `False` on a minion without a master.
+///
+///     salt-call event.send deploy/done '{version: 7}' with_grains='[id, os]'
+#[function]
+fn send(
+    context: &Context,
+    tag: String,
+    data: Option<Value>,
+    preload: Option<Value>,
+    extras: Named<Extras>,
+) -> Result<bool> {
+    let mut given = extras.keywords;
+    let mut all = Map::new();
+    let mut include = |given: &mut Kwargs, flag, name, read: &dyn Fn() -> Result<Map>| {
+        let wanted: Value = given.take(flag)?;
+        if wanted.is_truthy() {
+            let mut entries = read()?;
+            entries.retain(|key, _| wanted.as_list().is_none_or(|keys| keys.contains(key)));
+            all.insert(name, entries);
+        }
+        Ok::<_, Error>(())
+    };
+    include(&mut given, "with_env", "environ", &|| Ok(environment()))?;
+    include(&mut given, "with_grains", "grains", &|| Ok(Map::clone(&*context.grains()?)))?;
+    include(&mut given, "with_pillar", "pillar", &|| Ok(Map::clone(&*context.pillar()?)))?;
+    if given.flag("with_env_opts", false) {
+        for option in ["saltenv", "pillarenv"] {
+            all.insert(option, context.config.raw.get(option).cloned());
+        }
+    }
+    all.extend(context.with_job_keywords(given));
+    match data {
+        Some(Value::Map(data)) => all.extend(data),
+        Some(_) => warn_unused("data"),
+        None => {}
+    }
+    fire_master(context, all, tag, preload)
+}
+
+struct Extras;
+
+impl Signature for Extras {
+    const NAMES: &str = "with_env with_grains with_pillar with_env_opts";
+
+    fn default(_name: &str) -> Value {
+        false.into()
+    }
+}
+
+fn environment() -> Map {
+    let text = |text: std::ffi::OsString| Value::text_or_bytes(text.into_encoded_bytes());
+    env::vars_os().map(|(name, value)| (text(name), text(value))).collect()
+}
+
+/// Fires the event `tag` on the master's bus, with exactly `data` in it.
+///
+/// Returns `False` on a minion without a master.
+#[function]
+fn fire_master(context: &Context, data: Map, tag: String, preload: Option<Value>) -> Result<bool> {
+    if preload.is_some_and(|preload| preload.is_truthy()) {
+        return Err(Error::unsupported("preload"));
+    }
+    if context.config.file_client == FileClient::Local {
+        tracing::warn!("The event '{tag}' is not sent, since this minion runs without a master");
+        return Ok(false);
+    }
+    context.services.events.send_to_master(&tag, data).map(|()| true)
+}
+
+#[cfg(test)]
+mod tests {
+    use saltire_value::{list, map};
+
+    use crate::testing::Minion;
+
+    #[test]
+    fn an_event_carries_its_data_its_keywords_and_its_job() {
+        let minion = Minion::new("grains: {a: 1, b: 2}");
+        let arg = list!["my/tag", map! { "x" => "data" }, "x=keyword", "y=2", "with_grains=[b]"];
+        assert_eq!(minion.value("event.send", arg), true.into());
+        let data =
+            map! { "grains" => map! { "b" => 2 }, "x" => "data", "y" => 2, "__pub_jid" => "1" };
+        assert_eq!(*minion.outside.events.lock().unwrap(), [("my/tag".to_owned(), data.into())]);
+        assert!(
+            minion.failure("event.send", list!["t", "preload={id: other}"]).contains("'preload'")
+        );
+    }
+}

@@ -1,0 +1,181 @@
+//! Fetching `salt://` files, to the minion's cache or to a place of the caller's choice.
+
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use saltire_config::HashType;
+
+use super::digest::Hashing;
+use super::roots::leads_down;
+use super::{FileHash, Listing, hash_of, normalize, replace};
+use crate::error::os_error;
+use crate::{Context, Error, Result};
+
+/// A file that is edited while it is fetched arrives torn, and is fetched again.
+const ATTEMPTS: usize = 3;
+
+/// A file on the file server.
+pub(crate) struct Source<'a> {
+    pub(crate) saltenv: &'a str,
+    /// As the server reads it: a `|` in front keeps a `?` from starting a query.
+    pub(crate) path: String,
+}
+
+impl Source<'_> {
+    fn rel(&self) -> &str {
+        match self.path.strip_prefix('|') {
+            Some(literal) => literal,
+            None => self.path.split('?').next().unwrap_or_default(),
+        }
+    }
+}
+
+pub(crate) struct Client<'a> {
+    context: &'a Context,
+    /// For URLs that name none.
+    pub(crate) saltenv: String,
+    /// How hard the server is asked to compress; 0 is not at all.
+    pub(crate) gzip: u32,
+}
+
+impl<'a> Client<'a> {
+    pub(crate) fn new(context: &'a Context, saltenv: Option<String>) -> Self {
+        let mut choices = [saltenv, context.config.saltenv.clone()].into_iter().flatten();
+        let saltenv = choices.find(|name| !name.is_empty()).unwrap_or_else(|| "base".to_owned());
+        Self { context, saltenv, gzip: 0 }
+    }
+
+    /// `None` if `url` is not a `salt://` one.
+    pub(crate) fn locate<'s>(&'s self, url: &'s str) -> Option<Source<'s>> {
+        let resource = url.strip_prefix("salt://")?;
+        let (path, saltenv) = match resource.split_once("?env=") {
+            // The keyword was withdrawn long ago, and Salt drops it.
+            Some((path, _)) => (path, ""),
+            None => resource.split_once("?saltenv=").unwrap_or((resource, "")),
+        };
+        let saltenv = if saltenv.is_empty() { &self.saltenv } else { saltenv };
+        Some(Source { saltenv, path: path.trim_start_matches('/').to_owned() })
+    }
+
+    /// The file that a listing named.
+    pub(crate) fn listed(&self, name: &str) -> Source<'_> {
+        let path = if name.contains(['?', '|']) { format!("|./{name}") } else { name.to_owned() };
+        Source { saltenv: &self.saltenv, path }
+    }
+
+    /// What lies under `folder`, by names that are safe to put under a local one.
+    pub(crate) fn list_under(&self, listing: Listing, folder: &str) -> Result<Vec<String>> {
+        let mut names = self.context.services.files.list(listing, &self.saltenv, folder)?;
+        names.retain(|name| name.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/')));
+        match names.iter().find(|name| !leads_down(name)) {
+            Some(name) => {
+                Err(Error::Execution(format!("The file server listed an unsafe path: {name:?}")))
+            }
+            None => Ok(names),
+        }
+    }
+
+    pub(crate) fn hash(&self, source: &Source) -> Result<Option<FileHash>> {
+        self.context.services.files.hash(source.saltenv, &source.path)
+    }
+
+    /// The local path of `url`, or `None` if the server has no such file.
+    pub(crate) fn cache(&self, url: &str) -> Result<Option<PathBuf>> {
+        if let Some(source) = self.locate(url) {
+            return self.cache_source(&source);
+        }
+        match url.strip_prefix("file://").unwrap_or(url) {
+            path if path.starts_with('/') => Ok(Some(path.trim_end_matches('/').into())),
+            path => Err(match path.split_once("://") {
+                Some((scheme, _)) => {
+                    Error::Invocation(format!("Saltire does not support {scheme}:// sources"))
+                }
+                None => Error::Execution(format!("Path '{path}' is not absolute")),
+            }),
+        }
+    }
+
+    pub(crate) fn cache_source(&self, source: &Source) -> Result<Option<PathBuf>> {
+        let Some(hash) = self.hash(source)? else { return Ok(None) };
+        let dest = self.cache_path(source)?;
+        self.make_cache_folder(dest.parent().unwrap_or(&dest))?;
+        if dest.is_dir() {
+            fs::remove_dir_all(&dest).map_err(|error| Error::Execution(os_error(&error, &dest)))?;
+        }
+        Ok(self.download(source, hash, &dest)?.then_some(dest))
+    }
+
+    /// Where Salt keeps a file: `<cachedir>/files/<saltenv>/<path>`.
+    pub(crate) fn cache_path(&self, source: &Source) -> Result<PathBuf> {
+        let rel = format!("{}/{}", source.saltenv, source.rel());
+        let parts: Vec<_> = rel.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        if parts.contains(&"..") {
+            return Err(Error::Invocation(format!("'{rel}' would lie outside the cache")));
+        }
+        Ok(self.cache_root().join(parts.join("/")))
+    }
+
+    fn cache_root(&self) -> PathBuf {
+        normalize(&self.context.config.cachedir.join("files"))
+    }
+
+    /// A cached file stands in the way if the server has since put a folder in its place.
+    pub(crate) fn make_cache_folder(&self, folder: &Path) -> Result<()> {
+        let root = self.cache_root();
+        let make = || {
+            let mut within = folder.ancestors().take_while(|path| path.starts_with(&root));
+            within.find(|path| path.is_file()).map(fs::remove_file).transpose()?;
+            DirBuilder::new().recursive(true).mode(0o700).create(folder)
+        };
+        make().map_err(|error| Error::Execution(os_error(&error, folder)))
+    }
+
+    /// Brings `dest` up to date. `false` if the server turns out to have the file no longer.
+    pub(crate) fn download(
+        &self,
+        source: &Source,
+        mut expected: FileHash,
+        dest: &Path,
+    ) -> Result<bool> {
+        let Source { saltenv, path } = source;
+        let mut attempts = 1..=ATTEMPTS;
+        loop {
+            let hash_type: HashType =
+                expected.hash_type.parse().map_err(Error::during("The file server's hash_type"))?;
+            if dest.is_file()
+                && hash_file(hash_type, dest).is_ok_and(|held| held.hsum == expected.hsum)
+            {
+                return Ok(true);
+            }
+            let mut is_torn = false;
+            let result = replace(dest, None, |file| {
+                let mut hashing = Hashing::new(hash_type, file);
+                let found = self.context.services.files.fetch_compressed(
+                    saltenv,
+                    path,
+                    self.gzip,
+                    &mut hashing,
+                )?;
+                is_torn = !found || hashing.finish().hsum != expected.hsum;
+                if is_torn {
+                    return Err(Error::Execution(format!(
+                        "salt://{path} does not match its hash, so {} is left as it was",
+                        dest.display()
+                    )));
+                }
+                Ok(())
+            });
+            if !is_torn || attempts.next() == Some(ATTEMPTS) {
+                return result.map(|()| true);
+            }
+            let Some(latest) = self.hash(source)? else { return Ok(false) };
+            expected = latest;
+        }
+    }
+}
+
+pub(crate) fn hash_file(hash_type: HashType, path: &Path) -> io::Result<FileHash> {
+    hash_of(hash_type, File::open(path)?)
+}
