@@ -68,19 +68,21 @@ impl Client {
     }
 
     /// Draws `count` of a job's minions at random, from those that are up and have its functions.
-    pub fn subset(&self, job: &Publish, count: usize) -> Result<Vec<MinionId>, Error> {
+    pub fn subset(&self, job: &Publish, count: usize) -> Result<Matched, Error> {
         let wanted: Vec<Value> = job.command.calls().iter().map(|(fun, _)| (*fun).into()).collect();
         let listing = Command::single("sys.list_functions", wanted.clone());
-        let answers = self.gather(request(listing, job.target.clone(), job.timeout))?;
-        let is_able = |answer: &Answer| {
-            let functions = answer.result.as_ref().ok().and_then(|listed| listed.value.as_list());
-            functions.is_some_and(|functions| wanted.iter().all(|fun| functions.contains(fun)))
-        };
-        let mut drawn: Vec<_> =
-            answers.into_iter().filter(is_able).map(|answer| answer.minion).collect();
-        drawn.shuffle(&mut rand::rng());
-        drawn.truncate(count);
-        drawn.sort();
-        Ok(drawn)
+        let mut published = self.publish(request(listing, job.target.clone(), job.timeout))?;
+        let mut minions = Vec::new();
+        for answer in &mut published {
+            let Answer { minion, result } = answer?;
+            let listed = result.as_ref().ok().and_then(|listed| listed.value.as_list());
+            if listed.is_some_and(|listed| wanted.iter().all(|fun| listed.contains(fun))) {
+                minions.push(minion);
+            }
+        }
+        minions.shuffle(&mut rand::rng());
+        minions.truncate(count);
+        minions.sort();
+        Ok(Matched { minions, ..published.matched })
     }
 }

@@ -1,7 +1,6 @@
 //! `--batch`, and `--static`, which is a batch that prints nothing until its end.
 
 use std::collections::BTreeMap;
-use std::process::ExitCode;
 
 use saltire_client::{Batch, Batching, Step};
 use saltire_protocol::MinionId;
@@ -17,7 +16,7 @@ use crate::flags::{Failure, warn};
 type Held = BTreeMap<MinionId, Value>;
 
 impl Salt {
-    pub(super) fn run_batch(&self, job: Publish, batching: Batching) -> Result<ExitCode, Failure> {
+    pub(super) fn run_batch(&self, job: Publish, batching: Batching) -> Result<(), Failure> {
         let mut batch = self.client.batch(job, batching)?;
         if batch.targeted() == 0 {
             if self.flags.r#static {
@@ -48,8 +47,8 @@ impl Salt {
         self.report_unfinished(&batch, failure.is_none());
         match (failure, tally.worst()) {
             (Some(failure), _) => Err(failure),
-            _ if tally.returned() == 0 => Err(report::no_return()),
-            (None, 0) => Ok(ExitCode::SUCCESS),
+            _ if self.sent.is_empty() => Err(report::no_return()),
+            (None, 0) => Ok(()),
             (None, code) => Err(Failure::with_code(code, NON_ZERO)),
         }
     }
@@ -58,7 +57,7 @@ impl Salt {
         match step {
             Step::Unknown(minion) => {
                 tally.count_silence(&minion, false);
-                report::unknown_ids(&[minion]);
+                report::name_unknown(&[minion]);
             }
             Step::Down(minion) => {
                 tally.count_silence(&minion, false);

@@ -1,7 +1,6 @@
 //! `salt -d` and `sys.doc`: the minions' help texts, merged and shown once.
 
 use std::collections::BTreeMap;
-use std::process::ExitCode;
 
 use saltire_protocol::job::Command;
 use saltire_protocol::local::Publish;
@@ -33,7 +32,7 @@ pub fn are_wanted(command: &Command) -> bool {
 
 impl Salt {
     /// One minion's help will do, so this fails only if none gives any.
-    pub(super) fn show_docs(&self, job: Publish) -> Result<ExitCode, Failure> {
+    pub(super) fn show_docs(&self, job: Publish) -> Result<(), Failure> {
         let (jid, published) = self.publish_and_announce(job)?;
         let mut docs = None;
         for answer in published {
@@ -56,6 +55,6 @@ impl Salt {
                 self.printer.line(self.printer.style().clean_text(&entry))?;
             }
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Ctrl-C ends the command, not its job, so the operator is told how to find that again.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{process, thread};
 
 use nix::sys::signal::{self, SigSet, Signal};
@@ -35,12 +35,20 @@ impl Sent {
     }
 
     pub fn add(&self, jid: &Jid) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(jid.clone());
+        self.jids().push(jid.clone());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.jids().is_empty()
+    }
+
+    fn jids(&self) -> MutexGuard<'_, Vec<Jid>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Says on stderr where the results that were not waited for will be.
     pub fn report(&self) {
-        let jids = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let jids = self.jids();
         let Some(last) = jids.last() else { return };
         let lookups: String =
             jids.iter().map(|jid| format!("\nsalt-run jobs.lookup_jid {jid}")).collect();

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use saltire_client::{BatchSize, Batching, Client};
 use saltire_config::MasterConfig;
-use saltire_protocol::local::Publish;
+use saltire_protocol::local::{Matched, Publish};
 use saltire_target::Target;
 use saltire_value::{Map, Value};
 
@@ -26,7 +26,7 @@ pub(crate) use self::targeting::{TargetFlags, expand};
 use crate::flags::{CommonFlags, Failure, LogFlags, Printer, warn};
 
 pub fn main() -> ExitCode {
-    crate::flags::run(run)
+    crate::flags::run(|flags| run(flags).map(|()| ExitCode::SUCCESS))
 }
 
 /// What each way of running a job needs.
@@ -38,7 +38,7 @@ struct Salt {
     sent: Sent,
 }
 
-fn run(mut flags: Flags) -> Result<ExitCode, Failure> {
+fn run(mut flags: Flags) -> Result<(), Failure> {
     flags.unsupported.refuse()?;
     let mut words = std::mem::take(&mut flags.words);
     if flags.doc {
@@ -57,7 +57,10 @@ fn run(mut flags: Flags) -> Result<ExitCode, Failure> {
         return salt.preview(&target);
     }
     let job = salt.job(target, rest)?;
-    salt.dispatch(job)
+    match salt.flags.subset {
+        Some(count @ 1..) => salt.run_on_subset(job, count),
+        _ => salt.dispatch(job),
+    }
 }
 
 /// The master's configuration, with logging started. As in Salt, a timeout of 0 is the usual one.
@@ -76,11 +79,11 @@ pub(crate) fn load_config(
 }
 
 impl Salt {
-    fn preview(&self, target: &Target) -> Result<ExitCode, Failure> {
+    fn preview(&self, target: &Target) -> Result<(), Failure> {
         let matched = self.client.matching(target)?;
         self.printer.print(&matched.minions.iter().collect::<Value>(), None, 0)?;
-        let code = report::unknown_ids(&matched.missing);
-        if matched.minions.is_empty() { Err(report::no_return()) } else { Ok(code) }
+        let known = report::all_known(&matched.missing);
+        if matched.minions.is_empty() { Err(report::no_return()) } else { known }
     }
 
     fn job(&self, target: Target, words: &[String]) -> Result<Publish, Failure> {
@@ -94,15 +97,18 @@ impl Salt {
         Ok(job)
     }
 
-    fn dispatch(&self, mut job: Publish) -> Result<ExitCode, Failure> {
-        let mut size = self.batch_size()?;
-        if let Some(count @ 1..) = self.flags.subset {
-            let drawn = self.client.subset(&job, count)?;
-            if drawn.is_empty() {
-                return Err(nothing_matched(&self.printer, &[]));
-            }
-            job.target = Target::list(&drawn);
+    /// Narrows the job to `count` minions, drawn at random.
+    fn run_on_subset(&self, job: Publish, count: usize) -> Result<(), Failure> {
+        let Matched { minions, missing } = self.client.subset(&job, count)?;
+        if minions.is_empty() {
+            return Err(nothing_matched(&self.printer, &missing));
         }
+        let known = report::all_known(&missing);
+        self.dispatch(Publish { target: Target::list(&minions), ..job }).and(known)
+    }
+
+    fn dispatch(&self, job: Publish) -> Result<(), Failure> {
+        let mut size = self.batch_size()?;
         if size.is_none() {
             size = self.safe_size(&job.target)?;
         }

@@ -1,7 +1,5 @@
 //! What the operator is told beside the results: progress, notices and the summary.
 
-use std::process::ExitCode;
-
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use saltire_protocol::job::{Return, Verdict};
 use saltire_protocol::{Jid, MinionId};
@@ -21,17 +19,26 @@ pub fn no_return() -> Failure {
 
 /// Says that nothing was sent, with an empty result for whatever reads stdout.
 pub fn nothing_matched(printer: &Printer, unknown: &[MinionId]) -> Failure {
-    unknown_ids(unknown);
+    name_unknown(unknown);
     let printed = printer.line(NO_MATCH).and_then(|()| printer.print(&Map::new().into(), None, 0));
     printed.err().unwrap_or_else(no_return)
 }
 
-/// Names the ids in a list that are no minion's, which fails the command.
-pub fn unknown_ids(unknown: &[MinionId]) -> ExitCode {
-    for minion in unknown {
-        warn(format_args!("Unknown minion '{minion}': no key is accepted for this id."));
+/// Names the ids in a list that are no minion's.
+pub fn name_unknown(ids: &[MinionId]) {
+    for id in ids {
+        warn(format_args!("Unknown minion '{id}': no key is accepted for this id."));
     }
-    u8::from(!unknown.is_empty()).into()
+}
+
+/// Such ids fail the command, even if all went well for the others.
+pub fn all_known(unknown: &[MinionId]) -> Result<(), Failure> {
+    name_unknown(unknown);
+    if unknown.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::new("ERROR: The target lists unknown minions"))
+    }
 }
 
 /// A result, or a verdict in the form of one.

@@ -1,7 +1,5 @@
 //! One job, sent to all its minions at once.
 
-use std::process::ExitCode;
-
 use saltire_client::Published;
 use saltire_protocol::Jid;
 use saltire_protocol::local::Publish;
@@ -33,22 +31,22 @@ impl Salt {
         Ok((jid, published))
     }
 
-    pub(super) fn send_and_leave(&self, job: Publish) -> Result<ExitCode, Failure> {
+    pub(super) fn send_and_leave(&self, job: Publish) -> Result<(), Failure> {
         let (jid, published) = self.publish(Publish { wait: false, ..job })?;
         self.printer.line(format_args!("Executed command with job ID: {jid}"))?;
         if self.printer.is_json() {
             self.printer.print(&map! { "jid" => &jid }.into(), None, 0)?;
         }
-        Ok(report::unknown_ids(&published.matched.missing))
+        report::all_known(&published.matched.missing)
     }
 
     /// Prints each answer as it comes.
-    pub(super) fn follow(&self, job: Publish) -> Result<ExitCode, Failure> {
+    pub(super) fn follow(&self, job: Publish) -> Result<(), Failure> {
         let (jid, published) = self.publish_and_announce(job)?;
         let bar =
             self.progress_bar(published.matched.minions.len() + published.matched.missing.len());
         if !self.shows_silence() {
-            report::unknown_ids(&published.matched.missing);
+            report::name_unknown(&published.matched.missing);
         }
         let mut tally = Tally::default();
         for answer in published {
@@ -64,6 +62,6 @@ impl Salt {
         }
         drop(bar);
         self.summarise(&tally, true)?;
-        if tally.worst() == 0 { Ok(ExitCode::SUCCESS) } else { Err(Failure::new(NON_ZERO)) }
+        if tally.worst() == 0 { Ok(()) } else { Err(Failure::new(NON_ZERO)) }
     }
 }

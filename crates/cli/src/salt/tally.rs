@@ -38,10 +38,6 @@ impl Tally {
         group.push(minion.clone());
     }
 
-    pub fn returned(&self) -> usize {
-        self.returned
-    }
-
     /// The highest return code, as an exit code. A minion that did not answer counts as 1.
     pub fn worst(&self) -> u8 {
         self.worst
