@@ -1,3 +1,8 @@
 //! What the commands do that Salt's do not. What they have in common is under `parity`.
 
+mod batch;
+mod copy;
 mod key;
+mod runners;
+mod salt;
+mod site;
