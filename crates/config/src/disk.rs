@@ -1,8 +1,8 @@
 //! The daemons' own files. Every error names its path, and no file is ever seen half written.
 
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
@@ -72,6 +72,21 @@ pub fn write_new(path: &Path, content: &[u8], mode: u32) -> io::Result<()> {
 pub fn write_cache(path: &Path, content: &[u8]) -> io::Result<()> {
     let file = stage(path, content, 0o600).map_err(at(path))?;
     file.persist(path).map(drop).map_err(|it| at(path)(it.error))
+}
+
+/// Takes the lock that only one daemon may hold. It lasts until the file is closed.
+pub fn claim(folder: &Path, name: &str) -> io::Result<File> {
+    make_folder(folder, 0o750)?;
+    let path = folder.join(name);
+    let file =
+        File::options().append(true).create(true).mode(0o600).open(&path).map_err(at(&path))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => {
+            Err(at(&path)(io::Error::other("another daemon is running, and holds this lock")))
+        }
+        Err(TryLockError::Error(error)) => Err(at(&path)(error)),
+    }
 }
 
 /// Makes the coming or going of `path` durable.

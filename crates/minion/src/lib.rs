@@ -1,3 +1,22 @@
 //! The minion: its link to the master, and its jobs.
 
+mod call;
+mod daemon;
+mod identity;
+mod jobs;
 pub mod key_pair;
+mod saltutil;
+mod services;
+mod uplink;
+
+pub use call::Caller;
+pub use daemon::run;
+pub use jobs::JobProcess;
+use saltire_modules::Context;
+use saltire_modules::function::Registry;
+pub use uplink::LinkError;
+
+/// Every execution function that a minion has.
+pub fn functions() -> Registry<Context> {
+    saltire_modules::builtin().with("saltutil", saltutil::functions())
+}

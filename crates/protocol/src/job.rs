@@ -59,6 +59,10 @@ impl Command {
         }
     }
 
+    pub fn names(&self) -> Vec<&str> {
+        self.calls().into_iter().map(|(name, _)| name).collect()
+    }
+
     pub fn fun(&self) -> Value {
         match self {
             Self::Single { fun, .. } => fun.into(),
@@ -165,6 +169,18 @@ impl JobReturn {
             }
         }
         Self { jid: job.jid.clone(), result, details }
+    }
+
+    /// This, or else a failure that says why the result cannot be sent.
+    #[must_use]
+    pub fn within_limits(mut self) -> Self {
+        let whole = Value::List(vec![self.result.value.clone(), self.details.clone().into()]);
+        if let Err(why) = check_sendable(&whole) {
+            self.result =
+                Return::failure(format!("The job ran, but its result cannot be sent: {why}."));
+            self.details.remove("fun_args");
+        }
+        self
     }
 }
 

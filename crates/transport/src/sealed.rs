@@ -17,7 +17,7 @@ use crate::{Error, lock};
 const MAX_BACKLOG: usize = 2 * MAX_MESSAGE;
 
 /// Senders that can wait do so while this much is unsent.
-const COMFORTABLE_BACKLOG: usize = 4 << 20;
+pub const COMFORTABLE_BACKLOG: usize = 4 << 20;
 
 /// Sending never waits. Something must run [`Sender::drain`] for messages to leave.
 pub struct Sender<Message> {
@@ -62,15 +62,15 @@ impl<Message: Serialize> Sender<Message> {
         self.shared.filled.notify_one();
     }
 
-    /// Whether so much is unsent that a sender which can wait should.
-    pub fn is_busy(&self) -> bool {
-        lock(&self.shared.outgoing).backlog() > COMFORTABLE_BACKLOG
+    /// How many bytes wait to be written.
+    pub fn backlog(&self) -> usize {
+        lock(&self.shared.outgoing).backlog()
     }
 
-    pub async fn until_idle(&self) {
+    pub async fn until_comfortable(&self) {
         loop {
             let drained = self.shared.drained.notified();
-            if !self.is_busy() {
+            if self.backlog() <= COMFORTABLE_BACKLOG {
                 return;
             }
             drained.await;
@@ -132,11 +132,6 @@ impl<Message: DeserializeOwned> Receiver<Message> {
         reader.silence = Some(SILENCE);
         reader.restart_silence();
         Self { reader, incoming: Incoming::new(key), message: PhantomData }
-    }
-
-    /// For a reader that has itself held off reading.
-    pub fn restart_silence(&mut self) {
-        self.reader.restart_silence();
     }
 
     /// Dropping this future loses nothing.

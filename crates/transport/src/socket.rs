@@ -1,47 +1,57 @@
-//! Opening TCP connections, from either side.
+//! Opening connections, from either side.
 
+use std::fs::{self, Permissions};
 use std::net::SocketAddr;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::time::Duration;
 use std::{fmt, io};
 
+use saltire_config::{CommonConfig, disk};
+use serde::{Deserialize, Serialize};
 use socket2::{SockRef, TcpKeepalive};
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream, UnixListener, UnixSocket};
 
 /// The kernel caps this at `net.core.somaxconn`.
 const BACKLOG: u32 = 65_535;
 
-/// Salt's `tcp_keepalive` options. `None` leaves the system's setting.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Keepalive {
-    pub enabled: bool,
-    pub idle: Option<Duration>,
-    pub interval: Option<Duration>,
-    pub retries: Option<u32>,
-}
-
-impl Keepalive {
-    fn socket_for(self, address: SocketAddr) -> io::Result<TcpSocket> {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        socket.set_nodelay(true)?;
-        if self.enabled {
-            let probes = self.idle.into_iter().fold(TcpKeepalive::new(), TcpKeepalive::with_time);
-            let probes = self.interval.into_iter().fold(probes, TcpKeepalive::with_interval);
-            let probes = self.retries.into_iter().fold(probes, TcpKeepalive::with_retries);
-            SockRef::from(&socket).set_tcp_keepalive(&probes)?;
-        }
-        Ok(socket)
+fn socket_for(address: SocketAddr, config: &CommonConfig) -> io::Result<TcpSocket> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_nodelay(true)?;
+    if config.tcp_keepalive {
+        let probes = config
+            .tcp_keepalive_idle
+            .into_iter()
+            .fold(TcpKeepalive::new(), TcpKeepalive::with_time);
+        let probes =
+            config.tcp_keepalive_intvl.into_iter().fold(probes, TcpKeepalive::with_interval);
+        let probes = config.tcp_keepalive_cnt.into_iter().fold(probes, TcpKeepalive::with_retries);
+        SockRef::from(&socket).set_tcp_keepalive(&probes)?;
     }
+    Ok(socket)
 }
 
 /// Accepted connections inherit the options. The IPv6 wildcard takes IPv4 too.
-pub fn listen(address: SocketAddr, keepalive: Keepalive) -> io::Result<TcpListener> {
-    let socket = keepalive.socket_for(address)?;
+pub fn listen(address: SocketAddr, config: &CommonConfig) -> io::Result<TcpListener> {
+    let socket = socket_for(address, config)?;
     socket.set_reuseaddr(true)?;
     if address.is_ipv6() {
         SockRef::from(&socket).set_only_v6(false)?;
     }
     socket.bind(address)?;
     socket.listen(BACKLOG)
+}
+
+/// Listens on a Unix socket that only this user can use, in place of any that was left behind.
+pub fn listen_locally(path: &Path) -> io::Result<UnixListener> {
+    disk::remove(path)?;
+    let listen = || {
+        let socket = UnixSocket::new_stream()?;
+        socket.bind(path)?;
+        fs::set_permissions(path, Permissions::from_mode(0o600))?;
+        socket.listen(BACKLOG)
+    };
+    listen().map_err(disk::at(path))
 }
 
 pub async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
@@ -61,7 +71,7 @@ pub async fn retry_accept<T, F: Future<Output = io::Result<T>>>(accept: impl Fn(
 }
 
 /// One way to reach a master.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Route {
     pub address: SocketAddr,
     /// A limit on TCP segments in both directions, for a path that drops large packets.
@@ -75,8 +85,8 @@ impl Route {
         self
     }
 
-    pub async fn connect(self, keepalive: Keepalive) -> io::Result<TcpStream> {
-        let socket = keepalive.socket_for(self.address)?;
+    pub async fn connect(self, config: &CommonConfig) -> io::Result<TcpStream> {
+        let socket = socket_for(self.address, config)?;
         if let Some(size) = self.segment_size {
             SockRef::from(&socket).set_tcp_mss(size)?;
         }

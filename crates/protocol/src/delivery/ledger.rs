@@ -36,8 +36,6 @@ pub enum Reaction {
     Start,
     /// Run the job here and now, and report its result. It only reads, so it needs no record.
     Answer,
-    /// Send the job's result from the journal, or say that it was interrupted.
-    SendEnd,
     Report(Report),
     Nothing,
 }
@@ -74,7 +72,8 @@ impl Ledger {
         let run = matches!(order, Order::Run { .. });
         let recorded = match self.entries.get(ticket) {
             Some(Entry::Running) => return Reaction::Report(Report::Accepted),
-            Some(Entry::Ended) => return Reaction::SendEnd,
+            // An end is sent unasked, again and again until it is acknowledged.
+            Some(Entry::Ended) => return Reaction::Nothing,
             Some(Entry::Refused) => return Reaction::Report(Report::Refused),
             Some(Entry::Acknowledged) => return Reaction::Report(Report::Forgotten),
             None if run && is_quick(job) => return Reaction::Answer,
@@ -97,6 +96,10 @@ impl Ledger {
         if let Some(entry @ Entry::Running) = self.entries.get_mut(&ticket) {
             *entry = Entry::Ended;
         }
+    }
+
+    pub fn entry(&self, ticket: Ticket) -> Option<Entry> {
+        self.entries.get(&ticket).copied()
     }
 
     /// The tickets that have this entry, oldest first.

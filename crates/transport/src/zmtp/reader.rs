@@ -40,7 +40,7 @@ impl Reader {
     }
 
     /// Whether the peer is known to have closed a connection on which nothing is expected.
-    pub fn is_closed(&mut self) -> bool {
+    pub fn is_closed(&self) -> bool {
         // The runtime may not have noticed yet, so this asks the kernel.
         let peeked = socket2::SockRef::from(self.socket.as_ref())
             .peek(&mut [std::mem::MaybeUninit::uninit()]);

@@ -1,0 +1,55 @@
+//! Running a function outside the daemon, as `salt-call` does.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use saltire_config::{FileClient, MinionConfig};
+use saltire_modules::{Context, JobDetails, Outcome};
+use saltire_protocol::job::JobReturn;
+use saltire_protocol::request::Request;
+use saltire_value::Map;
+
+use crate::jobs::{Listing, result_of};
+use crate::services::{self, Remote};
+use crate::uplink::LinkError;
+
+pub struct Caller {
+    /// Run the function with [`Context::try_run`].
+    pub context: Context,
+    remote: Option<Rc<Remote>>,
+    _listing: Option<Listing>,
+}
+
+impl Caller {
+    /// Signs in, unless `file_client` is local. `details` has the call's `jid`, `fun`, `pid` and `tgt`.
+    /// Without `grains`, they are collected when a function first asks for them.
+    pub fn new(
+        config: MinionConfig,
+        details: JobDetails,
+        grains: Option<Map>,
+    ) -> Result<Self, LinkError> {
+        let config = Arc::new(config);
+        let has_master = config.file_client == FileClient::Remote;
+        let remote = has_master.then(|| Rc::new(Remote::for_call(Arc::clone(&config))));
+        remote.as_deref().map(Remote::connect).transpose()?;
+
+        let services = services::new(&config, remote.as_ref(), None);
+        let _listing = Listing::add(&config, &details);
+        let context = Context::new(
+            config,
+            Arc::new(crate::functions()),
+            services,
+            details,
+            grains.map(Arc::new),
+        );
+        Ok(Self { context, remote, _listing })
+    }
+
+    /// Has the master, if there is one, store a result. `details` has `fun`, `fun_args` and any `metadata`.
+    pub fn report(&self, outcome: Outcome, details: Map) -> Result<(), LinkError> {
+        let Some(remote) = &self.remote else { return Ok(()) };
+        let jid = JobReturn::NEW_JID.parse().map_err(std::io::Error::other)?;
+        let result = JobReturn { jid, result: result_of(outcome), details }.within_limits();
+        remote.request(Request::Return(result)).map(drop)
+    }
+}

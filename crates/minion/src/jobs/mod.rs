@@ -1,0 +1,47 @@
+//! Taking jobs, running them, and seeing their results to the master.
+
+mod foreman;
+mod journal;
+mod process;
+mod running;
+
+pub use foreman::{Foreman, Notice, Outlet};
+pub use journal::DiskJournal;
+pub use process::JobProcess;
+pub use running::{Listing, running_jobs, signal_tree};
+use saltire_modules::{Context, Outcome};
+use saltire_protocol::job::{Command, Job, JobReturn, Return};
+use saltire_value::{Map, Value};
+
+pub fn result_of(Outcome { value, retcode, success, outputter }: Outcome) -> Return {
+    Return {
+        value,
+        retcode: retcode.into(),
+        success: success.into(),
+        out: outputter.map(str::to_owned),
+    }
+}
+
+/// Runs each of a job's functions in turn.
+fn execute(context: &Context, job: &Job) -> JobReturn {
+    let result = match &job.command {
+        Command::Single { fun, arg } => result_of(context.run(fun, arg.clone())),
+        compound => {
+            let calls = compound.calls().into_iter();
+            let outcomes: Vec<_> =
+                calls.map(|(fun, arg)| (fun, context.run(fun, arg.to_vec()))).collect();
+            let by_function = |part: fn(&Outcome) -> Value| {
+                Value::from(
+                    outcomes.iter().map(|(fun, outcome)| (*fun, part(outcome))).collect::<Map>(),
+                )
+            };
+            Return {
+                value: by_function(|outcome| outcome.value.clone()),
+                retcode: by_function(|outcome| outcome.retcode.into()),
+                success: by_function(|outcome| outcome.success.into()),
+                out: None,
+            }
+        }
+    };
+    JobReturn::new(job, result).within_limits()
+}

@@ -1,0 +1,121 @@
+//! A job's own process, which outlives the daemon and writes its own result.
+//!
+//! The daemon runs its own program again, and passes the job on standard input. It passes the
+//! job's lock as standard output, so that the lock is never free while the job might still run.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use nix::unistd;
+use saltire_config::MinionConfig;
+use saltire_modules::Context;
+use saltire_protocol::delivery::Ticket;
+use saltire_protocol::job::{Job, JobReturn};
+use saltire_protocol::request::Request;
+use saltire_value::{Map, msgpack};
+use serde::{Deserialize, Serialize};
+
+use super::Listing;
+use super::journal::Folder;
+use crate::services::{self, Remote};
+use crate::uplink::Heirloom;
+
+/// All that a job's process is told. Both ends are the same program, so it needs no version.
+#[derive(Serialize, Deserialize)]
+pub struct Briefing {
+    pub ticket: Ticket,
+    pub job: Arc<Job>,
+    pub settings: Map,
+    pub grains: Arc<Map>,
+    pub pillar: Arc<Map>,
+    pub heirloom: Option<Heirloom>,
+}
+
+impl Briefing {
+    /// Runs the job in a new process, and waits for that to end. An error means that it never began.
+    pub fn carry_out(&self, lock: File) -> io::Result<()> {
+        let packed = msgpack::serialize(self).map_err(io::Error::other)?;
+        // This path leads to the running program even after an upgrade has replaced its file.
+        let mut child = Command::new("/proc/self/exe")
+            .arg0("salt-minion")
+            .args([JobProcess::FLAG, self.job.jid.as_str()])
+            .stdin(Stdio::piped())
+            .stdout(lock)
+            .spawn()?;
+        let briefed = child.stdin.take().map_or(Ok(()), |mut pipe| pipe.write_all(&packed));
+        match child.wait() {
+            Ok(status) if status.success() => {}
+            Ok(status) => tracing::warn!("The process of job {} ended with {status}", self.job.jid),
+            Err(error) => {
+                tracing::warn!("Lost sight of the process of job {}: {error}", self.job.jid)
+            }
+        }
+        briefed
+    }
+}
+
+pub struct JobProcess {
+    pub config: Arc<MinionConfig>,
+    briefing: Briefing,
+    _lock: File,
+}
+
+impl JobProcess {
+    /// The first argument of a `salt-minion` that is to be a job's process.
+    pub const FLAG: &str = "--run-job";
+
+    pub fn receive() -> io::Result<Self> {
+        // Signals meant for the daemon's group do not reach a session of its own.
+        unistd::setsid()?;
+        nix::sys::prctl::set_name(c"salt-job")?;
+        // The copy is closed on exec, so a service that the job starts does not keep the lock.
+        let _lock = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+        unistd::dup2_stdout(File::options().write(true).open("/dev/null")?)?;
+
+        let mut packed = Vec::new();
+        io::stdin().read_to_end(&mut packed)?;
+        let mut briefing: Briefing = msgpack::deserialize(&packed).map_err(io::Error::other)?;
+        let config = MinionConfig::from_raw(std::mem::take(&mut briefing.settings))
+            .map_err(io::Error::other)?;
+        Ok(Self { config: Arc::new(config), briefing, _lock })
+    }
+
+    pub fn run(self) {
+        let Briefing { ticket, job, grains, pillar, heirloom, .. } = self.briefing;
+        let mut listed = job.to_map();
+        listed.insert("pid", std::process::id());
+        let _listing = Listing::add(&self.config, &listed);
+
+        let remote = Rc::new(Remote::for_job(Arc::clone(&self.config), heirloom));
+        let services = services::new(&self.config, Some(&remote), Some(pillar));
+        let folder = Folder::of(&self.config);
+        let context = Context::new(
+            self.config,
+            Arc::new(crate::functions()),
+            services,
+            job.to_map(),
+            Some(grains),
+        );
+        keep(&folder, &remote, ticket, &super::execute(&context, &job));
+    }
+}
+
+/// Returns only when the journal or the master has the result.
+fn keep(folder: &Folder, remote: &Remote, ticket: Ticket, result: &JobReturn) {
+    while let Err(error) = folder.write_result(ticket, result) {
+        tracing::error!(
+            "Cannot journal the result of job {}, so it goes straight to the master: {error}",
+            result.jid
+        );
+        if remote.request(Request::Return(result.clone())).is_ok() {
+            return;
+        }
+        std::thread::sleep(Duration::from_secs(5));
+    }
+}

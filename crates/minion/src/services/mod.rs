@@ -1,0 +1,113 @@
+//! What functions see of the world outside: a master, or this host's stand-ins for one.
+
+mod files;
+mod remote;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use remote::Remote;
+use saltire_config::MinionConfig;
+use saltire_modules::files::Roots;
+use saltire_modules::{Error, Events, Host, Result, Services, grains};
+use saltire_protocol::request::{MinionEvent, PillarRequest, Request};
+use saltire_value::{Map, Value, map};
+
+use crate::daemon::control;
+use crate::uplink::LinkError;
+
+/// Services over `remote`, or over local files if there is none. A missing `pillar` is fetched on demand.
+pub fn new(
+    config: &Arc<MinionConfig>,
+    remote: Option<&Rc<Remote>>,
+    pillar: Option<Arc<Map>>,
+) -> Services {
+    Services {
+        files: match remote {
+            Some(remote) => Box::new(files::RemoteFiles(Rc::clone(remote))),
+            None => Box::new(Roots::new(config)),
+        },
+        events: Box::new(MasterBus(remote.cloned())),
+        host: Box::new(ThisHost {
+            config: Arc::clone(config),
+            remote: remote.cloned(),
+            pillar: pillar.into(),
+        }),
+    }
+}
+
+/// With `clean_cache`, a master that caches pillars compiles this one afresh.
+pub fn pillar_request(config: &MinionConfig, grains: &Map, clean_cache: bool) -> Request {
+    let options = map! {
+        "clean_cache" => clean_cache,
+        "saltenv" => config.saltenv.clone(),
+        "pillarenv" => config.raw.get("pillarenv").cloned(),
+        "pillar_override" => Map::new(),
+        "extra_minion_data" => Map::new(),
+        "ver" => "2",
+    };
+    Request::Pillar(PillarRequest { grains: grains.clone(), options })
+}
+
+pub fn pillar_from(reply: Value) -> Result<Arc<Map>, LinkError> {
+    let pillar =
+        reply.into_map().ok_or_else(|| LinkError::Master("no pillar; see its log".into()))?;
+    Ok(Arc::new(pillar))
+}
+
+pub fn event_request(tag: &str, rest: Map) -> Request {
+    Request::Event(MinionEvent { tag: Some(tag.to_owned()), rest, ..MinionEvent::default() })
+}
+
+struct MasterBus(Option<Rc<Remote>>);
+
+impl Events for MasterBus {
+    fn send_to_master(&self, tag: &str, data: Map) -> Result<()> {
+        let remote = self
+            .0
+            .as_ref()
+            .ok_or_else(|| Error::Execution("this minion runs without a master".into()))?;
+        remote.request(event_request(tag, map! { "data" => data }))?;
+        Ok(())
+    }
+}
+
+struct ThisHost {
+    config: Arc<MinionConfig>,
+    remote: Option<Rc<Remote>>,
+    pillar: RefCell<Option<Arc<Map>>>,
+}
+
+impl ThisHost {
+    fn fetch_pillar(&self, remote: &Remote, grains: &Map, clean_cache: bool) -> Result<Arc<Map>> {
+        let pillar =
+            pillar_from(remote.request(pillar_request(&self.config, grains, clean_cache))?)?;
+        self.pillar.replace(Some(Arc::clone(&pillar)));
+        Ok(pillar)
+    }
+}
+
+impl Host for ThisHost {
+    fn pillar(&self) -> Result<Arc<Map>> {
+        let known = self.pillar.borrow().clone();
+        match (known, &self.remote) {
+            (Some(pillar), _) => Ok(pillar),
+            (None, Some(remote)) => {
+                self.fetch_pillar(remote, &grains::collect(&self.config)?, false)
+            }
+            (None, None) => Ok(Arc::new(self.config.pillar.clone())),
+        }
+    }
+
+    fn grains_changed(&self, grains: &Arc<Map>) -> Result<()> {
+        let daemon_has_told_master = control::refresh(&self.config).map_err(Error::Execution)?;
+        self.pillar.take();
+        match &self.remote {
+            Some(remote) if !daemon_has_told_master => {
+                self.fetch_pillar(remote, grains, true).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+}
