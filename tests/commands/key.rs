@@ -5,7 +5,7 @@ use std::fs;
 use saltire_value::{list, map};
 
 use crate::support::Implementation::{self, Saltire};
-use crate::support::{Fleet, Invocation, Node, available};
+use crate::support::{Fleet, Invocation, Node, available, wait_until};
 
 /// A master that is not running, with the accepted key `web1` and the pending keys `new1` and `new2`.
 fn master() -> Node {
@@ -95,4 +95,27 @@ fn neither_a_key_nor_a_signature_is_ever_replaced() {
     assert!(master.shell(generate).run().success().stderr.contains("exists already"));
     assert!(master.shell(sign).run().exits_with(1).stderr.contains("exists already"));
     assert_eq!(made(), before);
+}
+
+#[test]
+fn a_deleted_minion_is_shut_out_when_the_command_exits_and_the_bus_hears_of_it() {
+    let fleet = Fleet::new();
+    let mut master = fleet.master(Saltire, "");
+    let mut minions = ["web1", "web2"].map(|id| fleet.minion(Saltire, id, ""));
+    master.start();
+    minions.iter_mut().for_each(Node::start);
+    master.wait_for(&minions.each_ref());
+    let events = master.command("salt-run").args(["state.event"]).spawn();
+    wait_until("the listener hears events", || {
+        master.run("salt", &["web1", "test.ping"]);
+        events.stdout().contains("salt/job/")
+    });
+
+    master.run("salt-key", &["-yd", "web2"]).success();
+    let answers = master.run("salt", &["*", "test.ping", "--static", "--out=json"]).success();
+    assert_eq!(answers.json(), map! {"web1" => true}.into());
+    wait_until("the deletion is on the bus", || {
+        let parts = ["salt/key\t", r#""act": "delete""#, r#""id": "web2""#];
+        events.stdout().lines().any(|line| parts.iter().all(|part| line.contains(part)))
+    });
 }

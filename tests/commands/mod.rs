@@ -1,8 +1,12 @@
 //! What the commands do that Salt's do not. What they have in common is under `parity`.
 
 mod batch;
+mod call;
+mod config;
 mod copy;
+mod flags;
 mod key;
 mod runners;
 mod salt;
 mod site;
+mod unprivileged;

@@ -58,7 +58,7 @@ impl Fleet {
             self.publish_port().number,
             self.request_port().number,
         );
-        configure(&node, &options, "worker_threads: 1\n", config);
+        configure(&node, &options, "worker_threads: 1\nenable_fqdns_grains: false\n", config);
         keys::install("master", &node.pki_dir().join("master"));
         node
     }
@@ -88,7 +88,8 @@ impl Fleet {
     pub fn keyless_minion(&self, implementation: Implementation, id: &str, config: &str) -> Node {
         let node = Node::new(self, implementation, Role::Minion, id, self.unused_folder(id));
         let options = format!(
-            "id: '{id}'\nmaster: 127.0.0.1\nmaster_port: {}\nacceptance_wait_time: 1\n",
+            "id: '{id}'\nmaster: 127.0.0.1\nmaster_port: {}\nacceptance_wait_time: 1\n\
+             enable_fqdns_grains: false\n",
             self.request_port().number,
         );
         let brisk = "random_reauth_delay: 1\nrecon_default: 100\nrecon_max: 500\n";
@@ -103,16 +104,16 @@ impl Fleet {
     }
 }
 
-/// Writes the node's config file. `tuning` makes real Salt cheaper to run, and only it gets that.
-fn configure(node: &Node, options: &str, tuning: &str, extra: &str) {
+/// Writes the node's config file. Only real Salt gets `for_salt`, of which Saltire would warn.
+fn configure(node: &Node, options: &str, for_salt: &str, extra: &str) {
     let root = node.root().display();
     let user = User::from_uid(Uid::effective()).unwrap().expect("a name for this user").name;
-    let tuning = if node.implementation == Implementation::Saltire { "" } else { tuning };
-    let defaults = format!(
-        "root_dir: {root}\nuser: {user}\nenable_fqdns_grains: false\n\
-         file_roots: {{base: [{root}/srv/salt]}}\npillar_roots: {{base: [{root}/srv/pillar]}}\n\
-         {options}{tuning}"
+    let mut defaults = format!(
+        "root_dir: {root}\nuser: {user}\nfile_roots: {{base: [{root}/srv/salt]}}\n{options}"
     );
+    if node.implementation != Implementation::Saltire {
+        defaults += &format!("pillar_roots: {{base: [{root}/srv/pillar]}}\n{for_salt}");
+    }
     let option = |line: &str| line.split(':').next().map(str::to_owned);
     let replaced: Vec<_> = extra.lines().map(option).collect();
     let kept = defaults.lines().filter(|line| !replaced.contains(&option(line)));

@@ -1,5 +1,6 @@
 //! The commands: flags, progress and exit codes.
 
+pub mod call;
 pub mod cp;
 pub mod flags;
 pub mod key;

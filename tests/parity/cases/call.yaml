@@ -52,9 +52,10 @@ cases:
     run: salt-call --local --master=127.0.0.9 config.get master
   - name: file roots
     files: {one/a.txt: a, two/b.txt: b, srv/salt/c.txt: c}
-    run:
-      - salt-call --local --file-root=one --file-root two cp.list_master
-      - salt-call --local --file-root='t*' cp.list_master
+    run: salt-call --local --file-root=one --file-root two cp.list_master
+  - name: a glob for the file root
+    files: {one/a.txt: a, two/b.txt: b}
+    run: salt-call --local --file-root='t*' cp.list_master
   - name: another cache folder
     normalise: [root]
     run: salt-call --local --cachedir=@ROOT@/elsewhere config.get cachedir
