@@ -7,12 +7,11 @@ use crate::{Indent, Style, terminal};
 
 pub(crate) fn json(data: &Value, style: &Style) -> String {
     let indent = match style.indent {
-        Indent::Usual | Indent::Pretty => Some(4),
+        Indent::Usual => Some(4),
         Indent::Spaces(spaces) => Some(spaces.into()),
         Indent::Compact => None,
     };
-    let sort_keys = style.indent == Indent::Pretty;
-    let format = json::Format { indent, sort_keys, quote_non_finite: true, ..Default::default() };
+    let format = json::Format { indent, quote_non_finite: true, ..Default::default() };
     let text = json::dump_with(data, &format);
     if style.terminal { escape_json_controls(&text) } else { text }
 }
@@ -33,7 +32,7 @@ fn escape_json_controls(json: &str) -> String {
 pub(crate) fn yaml(data: &Value, style: &Style) -> String {
     let usual = yaml::Format::default();
     let format = match style.indent {
-        Indent::Usual | Indent::Pretty => usual,
+        Indent::Usual => usual,
         Indent::Spaces(spaces) => yaml::Format { indent: spaces.into(), ..usual },
         Indent::Compact => yaml::Format { layout: Layout::Flow, ..usual },
     };

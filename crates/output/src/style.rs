@@ -27,8 +27,6 @@ pub enum Indent {
     Spaces(u16),
     /// A negative number: JSON on one line, and YAML in flow layout.
     Compact,
-    /// `output_indent: pretty` in a config file: JSON with sorted keys.
-    Pretty,
 }
 
 impl From<Option<i64>> for Indent {

@@ -80,7 +80,6 @@ fn the_indent_is_heeded() {
     let with = |name, indent| show(name, &data, &Style { indent, ..Style::default() });
     assert_eq!(with("json", Some(-1).into()), "{\"m\": {\"b\": 1, \"a\": 2}}\n");
     assert_eq!(with("json", Some(0).into()), "{\n\"m\": {\n\"b\": 1,\n\"a\": 2\n}\n}\n");
-    assert!(with("json", Indent::Pretty).contains("\n        \"a\": 2,\n"));
     assert_eq!(with("yaml", Some(-1).into()), "{m: {a: 2, b: 1}}\n");
     assert_eq!(with("yaml", Some(3).into()), "m:\n   a: 2\n   b: 1\n");
 }
