@@ -2,6 +2,7 @@
 
 pub mod call;
 pub mod cp;
+pub mod daemons;
 pub mod flags;
 pub mod key;
 pub mod logging;

@@ -1,9 +1,13 @@
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use saltire_config::MasterConfig;
-use saltire_protocol::Jid;
-use saltire_protocol::job::Answer;
-use saltire_protocol::local::{self, Matched, Publish, Reply, Request};
+use saltire_protocol::crypto::random_hex;
+use saltire_protocol::delivery::State;
+use saltire_protocol::job::{Answer, Verdict};
+use saltire_protocol::local::{self, Matched, Presence, Publish, Reply, Request};
+use saltire_protocol::{Jid, MinionId};
 use saltire_target::Target;
 
 use crate::Error;
@@ -22,29 +26,62 @@ impl Client {
 
     /// The minions that `target` stands for now.
     pub fn matching(&self, target: &Target) -> Result<Matched, Error> {
-        match Connection::open(&self.socket, &Request::Match(target.clone()))?.reply()? {
+        match self.ask(&Request::Match(target.clone()))? {
             Reply::Matched(matched) => Ok(matched),
             other => Err(unexpected(&other)),
         }
     }
 
+    /// What the master knows of the target's minions without asking them, and its unknown ids.
+    pub fn presence(&self, target: &Target) -> Result<(Vec<Presence>, Vec<MinionId>), Error> {
+        match self.ask(&Request::Presence(target.clone()))? {
+            Reply::Presence { minions, missing } => Ok((minions, missing)),
+            other => Err(unexpected(&other)),
+        }
+    }
+
+    /// Publishes one job, even if the master restarts meanwhile.
     pub fn publish(&self, publish: Publish) -> Result<Published, Error> {
-        let wait = publish.wait;
-        let mut connection = Connection::open(&self.socket, &Request::Publish(publish))?;
-        match connection.reply()? {
-            Reply::Published { jid, matched } => {
-                Ok(Published { jid, matched, answers: wait.then_some(connection) })
+        let (wait, timeout) = (publish.wait, publish.timeout);
+        let request = Request::Publish { publish, token: random_hex() };
+        let mut connection = Connection::open(&self.socket, &request)?;
+        let (jid, matched) = loop {
+            match connection.reply() {
+                Ok(Reply::Published { jid, matched }) => break (jid, matched),
+                Ok(other) => return Err(unexpected(&other)),
+                Err(Error::Lost(_)) => connection = Connection::reopen(&self.socket, &request)?,
+                Err(error) => return Err(error),
             }
+        };
+        Ok(Published {
+            unknown: matched.missing.iter().rev().filter(|_| wait).cloned().collect(),
+            connection: (wait && jid.is_some()).then_some(connection),
+            socket: self.socket.clone(),
+            answered: HashSet::new(),
+            jid,
+            matched,
+            timeout,
+        })
+    }
+
+    /// Withdraws a job wherever it has not started, and says where it then stands on each minion.
+    pub fn cancel(&self, jid: Jid, timeout: Duration) -> Result<Vec<(MinionId, State)>, Error> {
+        match self.ask(&Request::Cancel { jid, timeout })? {
+            Reply::States(states) => Ok(states),
             other => Err(unexpected(&other)),
         }
     }
 
     /// Has the master take up changed key files, and replace its broadcast key if `rotate`.
     pub fn keys_changed(&self, rotate: bool) -> Result<(), Error> {
-        match Connection::open(&self.socket, &Request::KeysChanged { rotate })?.reply()? {
+        match self.ask(&Request::KeysChanged { rotate })? {
             Reply::Done => Ok(()),
             other => Err(unexpected(&other)),
         }
+    }
+
+    fn ask(&self, request: &Request) -> Result<Reply, Error> {
+        Connection::open(&self.socket, request)?.reply()
     }
 }
 
@@ -53,23 +90,44 @@ pub struct Published {
     /// `None` if nothing matched, and so nothing was sent.
     pub jid: Option<Jid>,
     pub matched: Matched,
-    answers: Option<Connection>,
+    socket: PathBuf,
+    timeout: Duration,
+    connection: Option<Connection>,
+    answered: HashSet<MinionId>,
+    unknown: Vec<MinionId>,
+}
+
+impl Published {
+    fn next_from_master(&mut self) -> Result<Option<Answer>, Error> {
+        let (Some(mut connection), Some(jid)) = (self.connection.take(), &self.jid) else {
+            return Ok(None);
+        };
+        loop {
+            match connection.reply() {
+                Ok(Reply::Answer(answer)) if self.answered.insert(answer.minion.clone()) => {
+                    self.connection = Some(connection);
+                    return Ok(Some(answer));
+                }
+                // After a restart, the master tells everything again.
+                Ok(Reply::Answer(_)) => {}
+                Ok(Reply::Done) => return Ok(None),
+                Ok(other) => return Err(unexpected(&other)),
+                Err(Error::Lost(_)) => {
+                    let follow = Request::Follow { jid: jid.clone(), timeout: self.timeout };
+                    connection = Connection::reopen(&self.socket, &follow)?;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
 }
 
 impl Iterator for Published {
     type Item = Result<Answer, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let mut connection = self.answers.take()?;
-        match connection.reply() {
-            Ok(Reply::Answer(answer)) => {
-                self.answers = Some(connection);
-                Some(Ok(answer))
-            }
-            Ok(Reply::Done) => None,
-            Ok(other) => Some(Err(unexpected(&other))),
-            Err(error) => Some(Err(error)),
-        }
+        let unknown = |minion| Ok(Answer { minion, result: Err(Verdict::NoSuchMinion) });
+        self.next_from_master().transpose().or_else(|| self.unknown.pop().map(unknown))
     }
 }
 

@@ -1,11 +1,17 @@
 use std::io::{self, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
-use saltire_protocol::local::{Reply, Request};
+use saltire_protocol::local::{self, Reply, Request};
 use saltire_value::msgpack;
 
 use crate::Error;
+
+/// A master that has missed this many seconds of keep-alives is frozen.
+const SILENCE: Duration = Duration::from_secs(10);
+/// How long a master that went away under a waiting command has to come back.
+const RESTART_TIME: Duration = Duration::from_secs(60);
 
 /// One request to the master, and its replies.
 pub(crate) struct Connection(BufReader<UnixStream>);
@@ -16,20 +22,48 @@ impl Connection {
             io::ErrorKind::PermissionDenied => Error::NotAllowed(socket.to_owned()),
             _ => Error::NotRunning(socket.to_owned()),
         })?;
-        let body =
-            msgpack::serialize(request).map_err(|error| Error::Garbled(error.to_string()))?;
-        stream.write_all(&[&(body.len() as u32).to_be_bytes(), &body[..]].concat())?;
+        stream.set_read_timeout(Some(SILENCE))?;
+        stream.set_write_timeout(Some(SILENCE))?;
+        let frame = local::frame(request).map_err(|error| Error::Garbled(error.to_string()))?;
+        stream.write_all(&frame).map_err(failure)?;
         Ok(Self(BufReader::new(stream)))
     }
 
-    pub fn reply(&mut self) -> Result<Reply, Error> {
-        let mut length = [0; 4];
-        self.0.read_exact(&mut length)?;
-        let mut body = vec![0; u32::from_be_bytes(length) as usize];
-        self.0.read_exact(&mut body)?;
-        match msgpack::deserialize(&body).map_err(|error| Error::Garbled(error.to_string()))? {
-            Reply::Refused(reason) => Err(Error::Refused(reason)),
-            reply => Ok(reply),
+    /// Opens a connection to a master that has just gone away, once it is back.
+    pub fn reopen(socket: &Path, request: &Request) -> Result<Self, Error> {
+        let lost = Instant::now();
+        while lost.elapsed() < RESTART_TIME {
+            std::thread::sleep(Duration::from_millis(50));
+            match Self::open(socket, request) {
+                Err(Error::NotRunning(_) | Error::Lost(_)) => {}
+                opened => return opened,
+            }
         }
+        Err(Error::Lost(io::Error::other(format!(
+            "it stopped, and was not back within {} s",
+            RESTART_TIME.as_secs()
+        ))))
+    }
+
+    pub fn reply(&mut self) -> Result<Reply, Error> {
+        loop {
+            let mut length = [0; 4];
+            self.0.read_exact(&mut length).map_err(failure)?;
+            let mut body = vec![0; u32::from_be_bytes(length) as usize];
+            self.0.read_exact(&mut body).map_err(failure)?;
+            match msgpack::deserialize(&body).map_err(|error| Error::Garbled(error.to_string()))? {
+                Reply::Waiting => {}
+                Reply::Refused(reason) => return Err(Error::Refused(reason)),
+                reply => return Ok(reply),
+            }
+        }
+    }
+}
+
+fn failure(error: io::Error) -> Error {
+    if error.kind() == io::ErrorKind::WouldBlock {
+        Error::Silent(SILENCE.as_secs())
+    } else {
+        Error::Lost(error)
     }
 }

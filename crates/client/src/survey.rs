@@ -16,7 +16,15 @@ use crate::{Client, Error};
 
 /// A request to run `command` and wait for the answers, on behalf of whoever started this process.
 pub fn request(command: Command, target: Target, timeout: Duration) -> Publish {
-    Publish { command, target, sudo_user: sudo_user(), options: Map::new(), timeout, wait: true }
+    Publish {
+        command,
+        target,
+        sudo_user: sudo_user(),
+        options: Map::new(),
+        timeout,
+        deliver_within: None,
+        wait: true,
+    }
 }
 
 /// Salt's name for whoever started this process through sudo.

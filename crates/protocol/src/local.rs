@@ -3,23 +3,41 @@
 //! A connection carries one [`Request`] and its [`Reply`] frames. A frame is a 4-byte big-endian
 //! length, and then msgpack.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use saltire_target::Target;
-use saltire_value::Map;
+use saltire_value::{Map, msgpack};
 use serde::{Deserialize, Serialize};
 
+use crate::delivery::{Absence, State};
 use crate::job::{Answer, Command};
 use crate::{Jid, MinionId};
 
 /// The socket's name in `sock_dir`.
 pub const SOCKET: &str = "saltire_master.ipc";
 
+/// The master says something at least this often, so that a frozen one can be told from a slow job.
+pub const KEEPALIVE: Duration = Duration::from_secs(2);
+
+pub fn frame(message: &impl Serialize) -> Result<Vec<u8>, msgpack::Error> {
+    let body = msgpack::serialize(message)?;
+    Ok([&u32::try_from(body.len()).unwrap_or(u32::MAX).to_be_bytes()[..], &body].concat())
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Request {
     /// Answered by `Published`, and then, if it asks to wait, by `Answer`s and `Done`.
-    Publish(Publish),
+    /// Sent again with the same `token`, it gets the same job.
+    Publish { publish: Publish, token: String },
+    /// Answered by `Answer`s, those that have been given before included, and `Done`.
+    Follow { jid: Jid, timeout: Duration },
+    /// Answered by `States`, once the linked minions have said where they stand.
+    Cancel { jid: Jid, timeout: Duration },
+    /// Answered by `Presence`.
+    Presence(Target),
     /// Answered by `Matched`.
     Match(Target),
     /// Key files have changed. `Done` comes when the change is in force.
@@ -36,6 +54,8 @@ pub struct Publish {
     pub options: Map,
     /// How long a minion has to answer before it is asked whether it is still at work.
     pub timeout: Duration,
+    /// How long the job is held for minions that are away, if not just for `timeout`.
+    pub deliver_within: Option<Duration>,
     /// Whether the caller stays for the answers.
     pub wait: bool,
 }
@@ -49,6 +69,27 @@ pub struct Matched {
     pub missing: Vec<MinionId>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Presence {
+    pub minion: MinionId,
+    pub contact: Contact,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Contact {
+    Linked {
+        address: IpAddr,
+        since: Timestamp,
+    },
+    /// It has no link that would show whether it is still there.
+    Classic {
+        address: IpAddr,
+        last_heard: Timestamp,
+    },
+    Away(Absence),
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
@@ -58,7 +99,14 @@ pub enum Reply {
         matched: Matched,
     },
     Matched(Matched),
-    /// Exactly one comes for each matched or missing minion.
+    Presence {
+        minions: Vec<Presence>,
+        missing: Vec<MinionId>,
+    },
+    States(Vec<(MinionId, State)>),
+    /// The master is at work, and has nothing to say yet.
+    Waiting,
+    /// Exactly one comes for each minion.
     Answer(Answer),
     Done,
     Refused(String),

@@ -14,7 +14,7 @@ pub use backoff::Backoff;
 pub use error::Error;
 pub use outbox::Outbox;
 pub use pending::Pending;
-pub use socket::{Route, accept, listen, listen_locally, retry_accept};
+pub use socket::{Route, accept, is_closed, listen, listen_locally, retry_accept};
 
 /// Locks a mutex. A panic elsewhere must cost one request, not everything that shares its lock.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

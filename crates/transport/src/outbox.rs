@@ -29,12 +29,19 @@ impl Outbox {
     pub const LIMIT: usize = 64 << 20;
 
     pub fn send(&self, message: Bytes) {
+        self.send_all([message]);
+    }
+
+    /// Sends one message that is in several pieces.
+    pub fn send_all(&self, pieces: impl IntoIterator<Item = Bytes>) {
         let mut queue = lock(&self.0.queue);
         if queue.bytes > Self::LIMIT {
             return self.0.overflowed.notify_one();
         }
-        queue.bytes += message.len();
-        queue.messages.push(message);
+        for piece in pieces {
+            queue.bytes += piece.len();
+            queue.messages.push(piece);
+        }
         self.0.filled.notify_one();
     }
 

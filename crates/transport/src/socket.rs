@@ -1,7 +1,9 @@
 //! Opening connections, from either side.
 
 use std::fs::{self, Permissions};
+use std::mem::MaybeUninit;
 use std::net::SocketAddr;
+use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::Duration;
@@ -68,6 +70,12 @@ pub async fn retry_accept<T, F: Future<Output = io::Result<T>>>(accept: impl Fn(
         }
         tokio::time::sleep(Duration::from_millis(250)).await;
     }
+}
+
+/// Whether the peer has closed its end, and left nothing to read. This asks the kernel itself.
+pub fn is_closed(socket: &impl AsFd) -> bool {
+    let peeked = SockRef::from(socket).peek(&mut [MaybeUninit::uninit()]);
+    peeked.map_or_else(|error| error.kind() != io::ErrorKind::WouldBlock, |count| count == 0)
 }
 
 /// One way to reach a master.

@@ -1,9 +1,15 @@
 //! Minions' keys, as files in Salt's `pki_dir` layout. Moving a file takes effect at once.
 
+mod accepted;
+mod admission;
+mod autosign;
+
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(crate) use accepted::AcceptedKeys;
+pub(crate) use admission::{Admissions, Decision};
 use saltire_config::disk;
 use saltire_protocol::MinionId;
 

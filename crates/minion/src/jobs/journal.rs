@@ -134,13 +134,10 @@ impl DiskJournal {
                 continue;
             };
             match extension {
-                "job" if self.folder.is_locked(ticket)? => {
-                    drop(entries.insert(ticket, Entry::Running))
-                }
-                "job" => drop(entries.insert(ticket, Entry::Ended)),
-                // A job whose acceptance seemed to fail may have both. It has not run.
-                "refused" => drop(entries.entry(ticket).or_insert(Entry::Refused)),
-                "done" => drop(entries.entry(ticket).or_insert(Entry::Acknowledged)),
+                "job" if self.folder.is_locked(ticket)? => _ = entries.insert(ticket, Entry::Running),
+                "job" => _ = entries.insert(ticket, Entry::Ended),
+                "refused" => _ = entries.insert(ticket, Entry::Refused),
+                "done" => _ = entries.insert(ticket, Entry::Acknowledged),
                 "result" => results.push(ticket),
                 _ => {}
             }
@@ -167,6 +164,7 @@ impl Journal for DiskJournal {
 
     fn refuse(&mut self, ticket: Ticket) -> io::Result<()> {
         self.ensure_folder()?;
+        // An acceptance that failed may have got as far as leaving its file.
         disk::remove(&self.folder.path(ticket, "job"))?;
         disk::write(&self.folder.path(ticket, "refused"), b"", 0o600)
     }

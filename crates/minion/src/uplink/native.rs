@@ -135,6 +135,7 @@ async fn listen(
         match receiver.receive().await? {
             ToMinion::Reply { id, result } => pending.resolve(id, result),
             ToMinion::Probe => sender.send(&ToMaster::Alive),
+            ToMinion::Rotate => sender.rotate(),
             ToMinion::Linked => drop(announce.send_replace(Status::Linked)),
             ToMinion::Duplicate { address, same_journal } => {
                 return Ok(LinkError::Duplicate { address, same_journal });

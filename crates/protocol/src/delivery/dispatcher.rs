@@ -129,6 +129,10 @@ impl<Link: Clone> Dispatcher<Link> {
         self.peers.get(minion)?.dialect
     }
 
+    pub fn jid(&self, ticket: Ticket) -> Option<&Jid> {
+        self.jobs.get(&ticket).map(|(open, _)| &open.job.jid)
+    }
+
     pub fn next_deadline(&self) -> Option<Timestamp> {
         self.deadlines.first().map(|(deadline, _)| *deadline)
     }

@@ -57,6 +57,8 @@ pub enum ToMinion {
     },
     /// Asks for a sign of life now, because another daemon claims this id.
     Probe,
+    /// Asks the minion to change the key of its own direction too.
+    Rotate,
     Reply {
         id: u64,
         result: Result<Value, String>,

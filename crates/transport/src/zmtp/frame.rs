@@ -23,6 +23,19 @@ pub enum Item {
     Other,
 }
 
+impl Item {
+    /// The topic, if this is a subscription in the form of either ZMTP 3.0 or 3.1.
+    pub fn into_topic(self) -> Option<Bytes> {
+        match self {
+            Self::Subscribe(topic) => Some(topic),
+            Self::Message(frames) => {
+                frames.first().filter(|it| it.starts_with(&[1])).map(|it| it.slice(1..))
+            }
+            _ => None,
+        }
+    }
+}
+
 pub fn greeting() -> [u8; GREETING_LENGTH] {
     let mut greeting = [0; GREETING_LENGTH];
     greeting[..16].copy_from_slice(b"\xff\0\0\0\0\0\0\0\0\x7f\x03\x01NULL");
@@ -63,6 +76,13 @@ pub fn append_message(out: &mut Vec<u8>, frames: &[&[u8]]) {
 pub fn message(frames: &[&[u8]]) -> Vec<u8> {
     let mut out = Vec::new();
     append_message(&mut out, frames);
+    out
+}
+
+/// A frame that another must follow.
+pub fn leading_frame(body: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    append_frame(&mut out, MORE, body);
     out
 }
 

@@ -8,7 +8,7 @@ mod tests;
 use std::time::Duration;
 
 use bytes::Bytes;
-pub use frame::{Item, append_message, message, ping, pong, subscription};
+pub use frame::{Item, append_message, leading_frame, message, ping, pong, subscription};
 pub use reader::Reader;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
@@ -83,6 +83,25 @@ impl Connection {
             match self.reader.next().await? {
                 Item::Message(frames) => return Ok(frames),
                 Item::Ping(context) => self.writer.write(&pong(&context)).await?,
+                _ => {}
+            }
+        }
+    }
+
+    /// Awaits `work` while answering PINGs. If the peer leaves or speaks out of turn, `work` is dropped.
+    pub async fn meanwhile<T>(
+        &mut self,
+        mut work: impl Future<Output = T> + Unpin,
+    ) -> Result<T, Error> {
+        loop {
+            let item = tokio::select! {
+                biased;
+                done = &mut work => return Ok(done),
+                item = self.reader.next() => item?,
+            };
+            match item {
+                Item::Ping(context) => self.writer.write(&pong(&context)).await?,
+                Item::Message(_) => return Err(Error::Zmtp("it did not wait for a reply".into())),
                 _ => {}
             }
         }

@@ -41,10 +41,7 @@ impl Reader {
 
     /// Whether the peer is known to have closed a connection on which nothing is expected.
     pub fn is_closed(&self) -> bool {
-        // The runtime may not have noticed yet, so this asks the kernel.
-        let peeked = socket2::SockRef::from(self.socket.as_ref())
-            .peek(&mut [std::mem::MaybeUninit::uninit()]);
-        peeked.map_or_else(|error| error.kind() != io::ErrorKind::WouldBlock, |count| count == 0)
+        crate::is_closed(self.socket.as_ref())
     }
 
     pub(super) async fn greeting(&mut self) -> Result<(), Error> {

@@ -1,0 +1,151 @@
+//! `salt-master` and `salt-minion`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, Parser};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use saltire_config::{CommonConfig, MasterConfig, MinionConfig, disk};
+use saltire_minion::JobProcess;
+use saltire_value::Map;
+
+use crate::flags::{self, CommonFlags, Failure, LogFlags};
+use crate::{logging, user};
+
+/// Run the master, which sends jobs to its minions and keeps their results
+#[derive(Debug, Parser)]
+#[command(name = "salt-master")]
+struct MasterFlags {
+    #[command(flatten)]
+    daemon: DaemonFlags,
+}
+
+/// Run the minion, which takes jobs from its master
+#[derive(Debug, Parser)]
+#[command(name = "salt-minion")]
+struct MinionFlags {
+    #[command(flatten)]
+    daemon: DaemonFlags,
+    /// Accepted for Salt's unit files; this minion has no keep-alive process to disable
+    #[arg(hide = true, long)]
+    disable_keepalive: bool,
+}
+
+#[derive(Args, Debug)]
+struct DaemonFlags {
+    /// The account to run as
+    #[arg(short, long)]
+    user: Option<String>,
+
+    /// Where to write the process id
+    #[arg(long = "pid-file", value_name = "FILE")]
+    pidfile: Option<String>,
+
+    #[arg(hide = true, short, long)]
+    daemon: bool,
+
+    #[command(flatten)]
+    common: CommonFlags,
+    #[command(flatten)]
+    log: LogFlags,
+}
+
+impl DaemonFlags {
+    fn overrides(&self) -> Result<Map, Failure> {
+        Failure::refuse_unsupported(&[("--daemon", self.daemon)])?;
+        let given = [("user", &self.user), ("pidfile", &self.pidfile)];
+        let mut options = self.log.overrides("log_file");
+        options.extend(
+            given
+                .into_iter()
+                .filter_map(|(option, value)| Some((option.into(), value.as_ref()?.into()))),
+        );
+        Ok(options)
+    }
+}
+
+pub fn master() -> ExitCode {
+    flags::run(|MasterFlags { daemon }| {
+        let config = MasterConfig::load(&daemon.common.config_dir, daemon.overrides()?)?;
+        prepare(&config)?;
+        // Each minion takes two descriptors. A minion's limit stays as it is: its commands inherit it.
+        let limit = getrlimit(Resource::Nofile);
+        setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).ok();
+        let _pid_file = PidFile::write(&config.pidfile);
+        Ok(finish(saltire_master::run(config).map_err(|error| (error.to_string(), 1))))
+    })
+}
+
+pub fn minion() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == JobProcess::FLAG) {
+        return job();
+    }
+    flags::run(|MinionFlags { daemon, disable_keepalive: _ }| {
+        let config = MinionConfig::load(&daemon.common.config_dir, daemon.overrides()?)?;
+        prepare(&config)?;
+        let _pid_file = PidFile::write(&config.pidfile);
+        Ok(finish(
+            saltire_minion::run(config).map_err(|error| (error.to_string(), error.exit_code())),
+        ))
+    })
+}
+
+fn job() -> ExitCode {
+    match JobProcess::receive() {
+        Ok(job) => {
+            logging::init(&job.config, &job.config.log_file);
+            job.run();
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            flags::warn(format_args!("A job's process could not start: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn prepare(config: &CommonConfig) -> Result<(), Failure> {
+    user::become_user(&config.user)?;
+    logging::init(config, &config.log_file);
+    Ok(())
+}
+
+/// The reason for stopping goes to the log, which is where it will be looked for.
+fn finish(end: Result<(), (String, u8)>) -> ExitCode {
+    match end {
+        Ok(()) => ExitCode::SUCCESS,
+        Err((reason, code)) => {
+            tracing::error!("Exiting: {reason}");
+            code.into()
+        }
+    }
+}
+
+struct PidFile(PathBuf);
+
+impl PidFile {
+    /// The file of a daemon that is running is left alone. This one is then about to be refused.
+    fn write(path: &Path) -> Option<Self> {
+        let other =
+            disk::read_text(path).ok().flatten().and_then(|text| text.trim().parse::<u32>().ok());
+        let name_of = |process: &str| std::fs::read(format!("/proc/{process}/comm")).ok();
+        if other.is_some_and(|other| {
+            other != std::process::id() && name_of(&other.to_string()) == name_of("self")
+        }) {
+            return None;
+        }
+        let made = path.parent().map_or(Ok(()), |folder| disk::make_folder(folder, 0o755));
+        let written =
+            made.and_then(|()| disk::write(path, std::process::id().to_string().as_bytes(), 0o644));
+        written
+            .inspect_err(|error| tracing::warn!("No pid file is kept: {error}"))
+            .ok()
+            .map(|()| Self(path.to_owned()))
+    }
+}
+
+impl Drop for PidFile {
+    fn drop(&mut self) {
+        disk::remove(&self.0).ok();
+    }
+}

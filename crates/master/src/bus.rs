@@ -1,0 +1,89 @@
+//! Salt's event bus: two Unix sockets, one to listen on and one to fire events into.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use bytes::Bytes;
+use jiff::Timestamp;
+use saltire_config::{EventBusFraming, MasterConfig};
+use saltire_protocol::event::{Event, Framing, PUB_SOCKET, PULL_SOCKET};
+use saltire_transport::{Error, Outbox, listen_locally, lock, retry_accept};
+use saltire_value::Map;
+use tokio::io::AsyncReadExt;
+use tokio::net::{UnixListener, UnixStream};
+use tokio::task::JoinSet;
+
+#[derive(Clone)]
+pub struct Bus {
+    listeners: Arc<Mutex<HashMap<u64, Outbox>>>,
+    framing: Framing,
+    max_size: usize,
+}
+
+impl Bus {
+    pub fn start(config: &MasterConfig, tasks: &mut JoinSet<()>) -> io::Result<Self> {
+        let framing = match config.event_bus_framing {
+            EventBusFraming::Bare => Framing::Bare,
+            EventBusFraming::LengthPrefixed => Framing::LengthPrefixed,
+        };
+        let bus = Self { listeners: Arc::default(), framing, max_size: config.max_event_size };
+        tasks
+            .spawn(bus.clone().serve_listeners(listen_locally(&config.sock_dir.join(PUB_SOCKET))?));
+        tasks.spawn(bus.clone().serve_senders(listen_locally(&config.sock_dir.join(PULL_SOCKET))?));
+        Ok(bus)
+    }
+
+    /// `data` is not even built if nobody listens.
+    pub fn fire(&self, tag: impl ToString, data: impl FnOnce() -> Map) {
+        if !lock(&self.listeners).is_empty() {
+            self.relay(Event::new(tag.to_string(), data(), Timestamp::now()));
+        }
+    }
+
+    fn relay(&self, event: Event) {
+        let message = Bytes::from(event.encode(self.framing, self.max_size));
+        lock(&self.listeners).values().for_each(|listener| listener.send(message.clone()));
+    }
+
+    async fn serve_listeners(self, socket: UnixListener) {
+        for number in 0.. {
+            let (mut stream, _) = retry_accept(|| socket.accept()).await;
+            let (outbox, listeners) = (Outbox::default(), Arc::clone(&self.listeners));
+            lock(&listeners).insert(number, outbox.clone());
+            tokio::spawn(async move {
+                let (mut reader, writer) = stream.split();
+                let mut discarded = tokio::io::sink();
+                tokio::select! {
+                    error = outbox.drain(writer) => if matches!(error, Error::Stalled(_)) {
+                        tracing::warn!("Dropped a listener from the event bus: {error}");
+                    },
+                    _ = tokio::io::copy(&mut reader, &mut discarded) => {}
+                }
+                lock(&listeners).remove(&number);
+            });
+        }
+    }
+
+    async fn serve_senders(self, socket: UnixListener) {
+        loop {
+            let ((stream, _), bus) = (retry_accept(|| socket.accept()).await, self.clone());
+            tokio::spawn(async move {
+                if let Err(error) = bus.take_events(stream).await {
+                    tracing::warn!("Dropped a sender from the event bus: {error}");
+                }
+            });
+        }
+    }
+
+    async fn take_events(&self, mut stream: UnixStream) -> Result<(), Error> {
+        let mut buffer = Vec::new();
+        while stream.read_buf(&mut buffer).await? > 0 {
+            while let Some(event) = Event::take(&mut buffer)? {
+                self.relay(event);
+            }
+            buffer.reserve(4096);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! Starting and stopping the master, and what all its tasks share.
+
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{io, thread};
+
+use saltire_config::{MasterConfig, disk};
+use saltire_modules::files::Roots;
+use saltire_protocol::classic::VERSION;
+use saltire_protocol::local;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+
+use crate::bus::Bus;
+use crate::classic::{Broadcast, ClearCommands, Sessions};
+use crate::grains::GrainCache;
+use crate::identity::Identity;
+use crate::jobs::{Jobs, Keeper};
+use crate::keys::{AcceptedKeys, Admissions, KeyStore};
+use crate::native::Links;
+use crate::store::Sqlite;
+use crate::workers::Workers;
+use crate::{commands, maintenance, ports};
+
+pub(crate) struct Master {
+    pub config: Arc<MasterConfig>,
+    pub identity: Arc<Identity>,
+    pub admissions: Admissions,
+    pub accepted: AcceptedKeys,
+    pub sessions: Sessions,
+    pub clear: ClearCommands,
+    pub broadcast: Broadcast,
+    pub links: Links,
+    pub grains: GrainCache,
+    pub roots: Roots,
+    pub bus: Bus,
+    pub jobs: Jobs,
+    /// Two pools, so that a wave of sign-ins delays no minion that is already in.
+    pub sign_in_workers: Workers,
+    pub pillar_workers: Workers,
+}
+
+/// Runs the master until it is told to stop.
+pub fn run(config: MasterConfig) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .max_blocking_threads(32)
+        .enable_all()
+        .build()?;
+    let end = runtime.block_on(serve(Arc::new(config)));
+    runtime.shutdown_timeout(Duration::from_secs(1));
+    end
+}
+
+async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    warn_of_weak_options(&config);
+    disk::make_folder(&config.cachedir, 0o750)?;
+    let _sole_master = disk::claim(&config.sock_dir, "saltire_master.lock")?;
+    let keys = KeyStore::new(&config.pki_dir);
+    keys.make_folders()?;
+    let identity = Arc::new(Identity::load(&config)?);
+    let store = Sqlite::open(&config.cachedir, config.job_cache).map_err(io::Error::other)?;
+
+    let mut tasks = JoinSet::new();
+    let (jobs, inbox) = Jobs::new();
+    let master = Arc::new(Master {
+        admissions: Admissions::new(keys.clone(), Arc::clone(&config)),
+        accepted: AcceptedKeys::new(keys)?,
+        sessions: Sessions::default(),
+        clear: ClearCommands::start(&config)?,
+        broadcast: Broadcast::start(&config, &identity, &mut tasks)?,
+        links: Links::new(),
+        grains: GrainCache::new(&config),
+        roots: Roots::new(&config),
+        bus: Bus::start(&config, &mut tasks)?,
+        sign_in_workers: Workers::start("sign-in")?,
+        pillar_workers: Workers::start("pillar")?,
+        config: Arc::clone(&config),
+        identity,
+        jobs,
+    });
+    let keeper = Keeper::new(Arc::clone(&master), Box::new(store)).map_err(io::Error::other)?;
+    let keeper = thread::Builder::new().name("keeper".into()).spawn(|| keeper.run(inbox))?;
+
+    // The ports open last: whoever sees them open can count on all the rest.
+    let local_socket = config.sock_dir.join(local::SOCKET);
+    let local = saltire_transport::listen_locally(&local_socket)?;
+    let publish_port = listen(&config, "publish_port", config.publish_port)?;
+    let request_port = listen(&config, "ret_port", config.ret_port)?;
+    tracing::info!(
+        "Listening on {} and {}",
+        publish_port.local_addr()?,
+        request_port.local_addr()?
+    );
+    tasks.spawn(commands::serve(Arc::clone(&master), local));
+    tasks.spawn(ports::serve_subscribers(Arc::clone(&master), publish_port));
+    tasks.spawn(ports::serve_requests(Arc::clone(&master), request_port));
+    tasks.spawn(maintenance::run(Arc::clone(&master)));
+
+    // None of these parts ends by itself. Without one, it is better to exit than to stay half alive.
+    let end = tokio::select! {
+        _ = terminate.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+        _ = tasks.join_next() => Err(io::Error::other("a part of the master has failed; see the log")),
+        () = master.jobs.failed() => Err(io::Error::other("the job keeper has failed; see the log")),
+    };
+    tasks.shutdown().await;
+    master.jobs.stop().await;
+    keeper.join().ok();
+    master.clear.stop()?;
+    disk::remove(&local_socket)?;
+    end
+}
+
+fn listen(config: &MasterConfig, option: &str, port: u16) -> io::Result<TcpListener> {
+    let every_family = config.ipv6 == Some(true) && config.interface.is_unspecified();
+    let interface = if every_family { IpAddr::V6(Ipv6Addr::UNSPECIFIED) } else { config.interface };
+    let address = SocketAddr::new(interface, port);
+    saltire_transport::listen(address, config).map_err(|error| {
+        let hint = if error.kind() == io::ErrorKind::AddrInUse {
+            " Is another master running?"
+        } else {
+            ""
+        };
+        io::Error::new(
+            error.kind(),
+            format!("Cannot listen on {address} (`{option}`): {error}.{hint}"),
+        )
+    })
+}
+
+fn warn_of_weak_options(config: &MasterConfig) {
+    if config.minimum_auth_version < VERSION {
+        tracing::warn!(
+            "`minimum_auth_version` is {}, which admits version 2 minions (Salt 3006.0 to 3006.11). They \
+             all seal their requests with one key, so any classic minion can read their results and \
+             answer in their name. Nothing below version 2 is admitted.",
+            config.minimum_auth_version
+        );
+    }
+    if config.open_mode {
+        tracing::warn!(
+            "`open_mode` is on: anyone who reaches this master can take any minion's id"
+        );
+    }
+}

@@ -1,0 +1,381 @@
+//! The one thread that owns the dispatcher and the job store.
+//!
+//! It takes whatever has come in, commits all that this changes at once, and only then sends
+//! orders, acknowledges results and tells followers. Nobody hears of what is not on disk.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use saltire_protocol::delivery::{
+    Audience, Change, Closure, Dialect, Dispatcher, OpenJob, Report, Ticket,
+};
+use saltire_protocol::job::{Job, JobReturn};
+use saltire_protocol::local::Matched;
+use saltire_protocol::{Jid, MinionId};
+use saltire_transport::lock;
+use saltire_value::{Value, map, to_value};
+use tokio::sync::mpsc;
+
+use super::{Following, Reply, Submission, Task, Update};
+use crate::daemon::Master;
+use crate::native::Link;
+use crate::store::{self, JobStore};
+use crate::targeting::Resolved;
+
+/// A minion that has been away for this long is not waited for, unless the job is to be held.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(60);
+/// How often a failed disk, ours or a minion's, is tried again.
+const RETRY: Duration = Duration::from_millis(500);
+const MAX_BATCH: usize = 1024;
+
+pub struct Keeper {
+    master: Arc<Master>,
+    store: Box<dyn JobStore>,
+    dispatcher: Dispatcher<Arc<Link>>,
+    latest: Ticket,
+    /// The links that the dispatcher has been told of.
+    links: HashMap<MinionId, Arc<Link>>,
+    followers: HashMap<Jid, Vec<mpsc::UnboundedSender<Update>>>,
+    /// Those who wait for the present batch to be stored.
+    waiting: Vec<Reply<()>>,
+    /// Revocations that are not yet stored. Nobody would ask for them again.
+    revoked: Vec<MinionId>,
+    is_failing: bool,
+}
+
+impl Keeper {
+    pub fn new(master: Arc<Master>, mut store: Box<dyn JobStore>) -> store::Result<Self> {
+        let (saved, latest, restored) = (store.saved()?, store.latest()?, store.is_restored());
+        if restored {
+            tracing::warn!(
+                "The job store has been restored from a copy. Jobs that it has as unsent are not sent"
+            );
+        }
+        let known =
+            saved.jobs.iter().flat_map(|(_, states)| states.iter().map(|(minion, _)| minion));
+        let known = known.chain(saved.dialects.iter().map(|(minion, _)| minion));
+        let revoked: Vec<_> =
+            known.filter(|minion| !master.accepted.contains(minion)).cloned().collect();
+        let mut dispatcher = Dispatcher::new(saved, restored);
+        revoked.iter().for_each(|minion| dispatcher.revoked(minion));
+        let first = store.commit(&dispatcher.take_step().changes, latest, Timestamp::now());
+
+        let (links, followers, waiting) = Default::default();
+        let mut this = Self {
+            master,
+            store,
+            dispatcher,
+            latest,
+            links,
+            followers,
+            waiting,
+            revoked,
+            is_failing: false,
+        };
+        if let Err(error) = first {
+            this.start_over(&error)?;
+        }
+        Ok(this)
+    }
+
+    pub fn run(mut self, mut inbox: mpsc::Receiver<Task>) {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+        let served = runtime.map_err(|error| error.to_string()).and_then(|runtime| {
+            runtime
+                .block_on(self.serve(&mut inbox))
+                .and_then(|()| self.store.close())
+                .map_err(|error| error.to_string())
+        });
+        if let Err(error) = served {
+            tracing::error!("{error}");
+        }
+    }
+
+    /// Fails only if the store cannot even be read.
+    async fn serve(&mut self, inbox: &mut mpsc::Receiver<Task>) -> store::Result<()> {
+        let mut batch = Vec::new();
+        let mut last_retry = Instant::now();
+        loop {
+            let until = |deadline: Timestamp| {
+                deadline.duration_since(Timestamp::now()).try_into().unwrap_or_default()
+            };
+            let nap = self
+                .dispatcher
+                .next_deadline()
+                .filter(|_| !self.is_failing)
+                .map_or(RETRY, until)
+                .min(RETRY);
+            tokio::time::timeout(nap, inbox.recv_many(&mut batch, MAX_BATCH)).await.ok();
+            // Deadlines first: a minion that is back too late must not be given the job.
+            self.dispatcher.expire(Timestamp::now());
+            self.take_link_changes();
+            for task in batch.drain(..) {
+                if matches!(task, Task::Stop) {
+                    return self.commit().map(drop);
+                }
+                self.take(task)?;
+            }
+            if last_retry.elapsed() >= RETRY {
+                last_retry = Instant::now();
+                self.dispatcher.retry_stalled();
+                self.followers.retain(|_, followers| followers.iter().any(|it| !it.is_closed()));
+            }
+            self.commit()?.ok();
+        }
+    }
+
+    fn take_link_changes(&mut self) {
+        let changed = std::mem::take(&mut *lock(&self.master.jobs.changed_links));
+        for minion in changed {
+            match self.master.links.get(&minion).filter(|link| link.closing.borrow().is_none()) {
+                Some(link)
+                    if self.links.get(&minion).is_some_and(|known| Arc::ptr_eq(known, &link)) => {}
+                Some(link) => {
+                    self.dispatcher.linked(&minion, Arc::clone(&link), link.journal);
+                    self.links.insert(minion, link);
+                }
+                None if self.links.remove(&minion).is_some() => self.dispatcher.unlinked(&minion),
+                None => {}
+            }
+        }
+    }
+
+    fn take(&mut self, task: Task) -> store::Result<()> {
+        match task {
+            Task::Publish(submission, resolved, reply) => {
+                _ = reply.send(self.publish(*submission, resolved)?)
+            }
+            Task::Follow(jid, reply) => _ = reply.send(self.follow(&jid)?),
+            Task::Cancel(jid, reply) => {
+                if let Some(ticket) = self.store.job(&jid)?.and_then(|stored| stored.ticket) {
+                    self.dispatcher.close(ticket, Closure::Cancelled);
+                }
+                self.waiting.push(reply);
+            }
+            Task::Report(link, ticket, report) => {
+                let minion = link.minion.id().clone();
+                if let (Report::CannotJournal(cause), Some(jid)) =
+                    (&report, self.dispatcher.jid(ticket))
+                {
+                    self.notify(jid, Update::Trouble(minion.clone(), cause.clone()));
+                }
+                let journal = link.journal;
+                self.dispatcher.reported(&minion, (link, journal), ticket, report);
+            }
+            Task::Return(minion, mut result, reply) => {
+                if result.jid.as_str() == JobReturn::NEW_JID {
+                    result.jid = self.issue()?.1;
+                    let arg = result.details.get("fun_args").cloned();
+result.details.extend(map! { "arg" => arg, "tgt_type" => "glob", "tgt" => &minion });
+                }
+                self.dispatcher.returned(&minion, result);
+                self.waiting.push(reply);
+            }
+            Task::SignedInClassic(minion, reply) => {
+                if self.dispatcher.dialect(&minion) == Some(Dialect::Native)
+                    && !self.links.contains_key(&minion)
+                {
+                    tracing::warn!("{minion} was a Saltire minion, and now signs in as a Salt one");
+                    self.master.bus.fire(
+                        format_args!("saltire/rollback/{minion}"),
+                        || map! { "id" => &minion },
+                    );
+                }
+                self.dispatcher.signed_in_classic(&minion);
+                self.waiting.push(reply);
+            }
+            Task::Revoked(minions, reply) => {
+                for minion in &minions {
+                    self.links.remove(minion);
+                    self.dispatcher.revoked(minion);
+                    // It may have linked with a new key already.
+                    self.master.jobs.link_changed(minion);
+                }
+                self.revoked.extend(minions);
+                self.waiting.push(reply);
+            }
+            Task::Expire(age) => {
+                let cutoff = Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN);
+                self.dispatcher.abandon(cutoff);
+                if let Err(error) = self
+                    .commit()?
+                    .and_then(|()| self.store.expire(cutoff).map_err(|it| it.to_string()))
+                {
+                    tracing::error!("Old jobs were not removed: {error}");
+                }
+            }
+            Task::Wake | Task::Stop => {}
+        }
+        Ok(())
+    }
+
+    /// The next ticket, and its jid. Both rise whatever the clock does.
+    fn issue(&mut self) -> store::Result<(Ticket, Jid)> {
+        loop {
+            self.latest.serial = Timestamp::now().as_microsecond().max(self.latest.serial + 1);
+            let jid = Jid::at(Timestamp::from_microsecond(self.latest.serial)?);
+            if self.store.job(&jid)?.is_none() {
+                return Ok((self.latest, jid));
+            }
+        }
+    }
+
+    fn publish(
+        &mut self,
+        submission: Submission,
+        resolved: Resolved,
+    ) -> store::Result<Result<Following, String>> {
+        let Submission {
+            command, user, options, token, jid: chosen, deliver_within, holds, ..
+        } = submission;
+        let Resolved { target, matched: Matched { minions, missing }, is_estimate } = resolved;
+        if let Some(jid) =
+            token.as_deref().map(|token| self.store.jid_of(token)).transpose()?.flatten()
+        {
+            return self.follow(&jid);
+        }
+        let (ticket, jid) = match (self.issue()?, chosen) {
+            (_, Some(jid)) if self.store.job(&jid)?.is_some() => {
+                return Ok(Err(format!("there is a job {jid} already")));
+            }
+            ((ticket, issued), chosen) => (ticket, chosen.unwrap_or(issued)),
+        };
+        let master = Arc::clone(&self.master);
+        let may_be_classic =
+            is_estimate || minions.iter().any(|minion| self.dispatcher.may_be_classic(minion));
+        let broadcast = may_be_classic && master.broadcast.has_subscribers();
+        let is_long_gone = |minion: &&MinionId| {
+            master.links.absence(minion).is_some_and(|(_, away)| away > GIVE_UP_AFTER)
+        };
+        let given_up = minions.iter().filter(|_| !holds).filter(is_long_gone).cloned().collect();
+        let audience = Audience { minions, given_up };
+        let deadline = Timestamp::now().checked_add(deliver_within).unwrap_or(Timestamp::MAX);
+
+        let job = Arc::new(Job { command, target, jid, user, options });
+        let terms =
+            OpenJob { ticket, job: Arc::clone(&job), token, deadline, broadcast, closure: None };
+        self.dispatcher.publish(terms, &audience);
+        if let Err(cause) = self.commit()? {
+            return Ok(Err(format!("the job was not sent, as {cause}")));
+        }
+        let Job { command, jid, user, target, .. } = &*job;
+        tracing::info!(
+            "User {user} published {:?} to {} minions as job {jid}",
+            command.names(),
+            audience.minions.len()
+        );
+        master.bus.fire(format_args!("salt/job/{jid}/new"), || {
+            map! {
+                "jid" => jid,
+                "tgt_type" => to_value(&target.kind).unwrap_or_default(),
+                "tgt" => target.expression.clone(),
+                "user" => user,
+                "fun" => command.fun(),
+                "arg" => command.arg(),
+                "minions" => audience.minions.iter().collect::<Value>(),
+                "missing" => missing.iter().collect::<Value>(),
+            }
+        });
+        master.bus.fire(format_args!("salt/job/{jid}/publish"), || job.to_map());
+        if broadcast {
+            master.broadcast.send(Arc::clone(&job), audience.minions);
+        }
+        self.follow(jid)
+    }
+
+    fn follow(&mut self, jid: &Jid) -> store::Result<Result<Following, String>> {
+        let Some(stored) = self.store.job(jid)? else {
+            return Ok(Err(format!("there is no job {jid}")));
+        };
+        let (follower, updates) = mpsc::unbounded_channel();
+        self.followers.entry(jid.clone()).or_default().push(follower);
+        let deliveries = self.store.deliveries(jid)?;
+        Ok(Ok(Following {
+            job: Arc::new(stored.job),
+            held_until: stored.held_until,
+            deliveries,
+            updates,
+        }))
+    }
+
+    /// Stores the present step and then acts on it. The inner error is why it could not be stored.
+    fn commit(&mut self) -> store::Result<Result<(), String>> {
+        let step = self.dispatcher.take_step();
+        let stored = if step.changes.is_empty() {
+            Ok(Vec::new())
+        } else {
+            self.store.commit(&step.changes, self.latest, Timestamp::now()).inspect(|_| {
+                if std::mem::take(&mut self.is_failing) {
+                    tracing::warn!("The job store can be written again");
+                }
+            })
+        };
+        let outcome = match stored {
+            Ok(news) => {
+                self.revoked.clear();
+                step.orders.iter().for_each(|(link, order)| link.orders.send(order));
+                let news = step
+                    .changes
+                    .into_iter()
+                    .zip(news)
+                    .filter_map(|(change, is_news)| is_news.then_some(change));
+                // A follower takes the closing of a job to mean that it has heard all that this settles.
+                let (closings, others): (Vec<_>, _) =
+                    news.partition(|change| matches!(change, Change::Closed(..)));
+                others.into_iter().chain(closings).for_each(|change| self.announce(change));
+                Ok(())
+            }
+            Err(error) => self.start_over(&error).map(|()| Err(error.to_string()))?,
+        };
+        self.waiting.drain(..).for_each(|reply| _ = reply.send(outcome.clone()));
+        Ok(outcome)
+    }
+
+    /// Forgets all that was not stored, as a crash would. Minions send it again.
+    fn start_over(&mut self, error: &store::Error) -> store::Result<()> {
+        if !std::mem::replace(&mut self.is_failing, true) {
+            tracing::error!("No job or result is taken until this is mended: {error}");
+        }
+        self.dispatcher = Dispatcher::new(self.store.saved()?, self.store.is_restored());
+        self.revoked.iter().for_each(|minion| self.dispatcher.revoked(minion));
+        self.dispatcher.expire(Timestamp::now());
+        self.links.iter().for_each(|(minion, link)| {
+            self.dispatcher.linked(minion, Arc::clone(link), link.journal)
+        });
+        Ok(())
+    }
+
+    fn announce(&self, change: Change) {
+        match change {
+            Change::State(jid, minion, state) => self.notify(&jid, Update::State(minion, state)),
+            Change::Closed(jid, _) => self.notify(&jid, Update::Closed),
+            Change::Result(minion, returned) => {
+                self.master.bus.fire(
+                    format_args!("salt/job/{}/ret/{minion}", returned.jid),
+                    || {
+                        let mut load = map! { "cmd" => "_return", "id" => () };
+                        load.extend(
+                            to_value(&returned).ok().and_then(Value::into_map).unwrap_or_default(),
+                        );
+                        load.insert("id", &minion);
+                        load
+                    },
+                );
+                self.notify(&returned.jid, Update::Result(minion, returned.result));
+            }
+            Change::Published(_) | Change::Dialect(..) => {}
+        }
+    }
+
+    fn notify(&self, jid: &Jid, update: Update) {
+        let Some((last, others)) =
+            self.followers.get(jid).and_then(|followers| followers.split_last())
+        else {
+            return;
+        };
+        others.iter().for_each(|follower| _ = follower.send(update.clone()));
+        last.send(update).ok();
+    }
+}

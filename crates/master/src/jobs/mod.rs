@@ -1,0 +1,187 @@
+//! Jobs, from their publishing to their last result.
+
+mod follow;
+mod keeper;
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+pub use follow::{see_through, settle};
+use jiff::Timestamp;
+pub use keeper::Keeper;
+use saltire_protocol::delivery::{Report, State, Ticket};
+use saltire_protocol::job::{Command, Job, JobReturn, Return, check_sendable};
+use saltire_protocol::local::Matched;
+use saltire_protocol::{Jid, MinionId};
+use saltire_target::Target;
+use saltire_transport::lock;
+use saltire_value::{Map, list};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::daemon::Master;
+use crate::native::Link;
+use crate::store::Delivery;
+use crate::targeting::{self, Resolved};
+
+/// When the keeper is this far behind, whoever brings more waits.
+const INBOX: usize = 1024;
+
+/// A job that is yet to be published.
+pub struct Submission {
+    pub command: Command,
+    pub target: Target,
+    pub user: String,
+    pub options: Map,
+    pub token: Option<String>,
+    pub jid: Option<Jid>,
+    pub deliver_within: Duration,
+    /// Whether it waits even for minions that have been away for long.
+    pub holds: bool,
+}
+
+impl Submission {
+    pub fn new(command: Command, target: Target, user: String, deliver_within: Duration) -> Self {
+        Self {
+            command,
+            target,
+            user,
+            options: Map::new(),
+            token: None,
+            jid: None,
+            deliver_within,
+            holds: false,
+        }
+    }
+}
+
+/// A job as it stands, and all that happens to it from then on.
+pub struct Following {
+    pub job: Arc<Job>,
+    held_until: Option<Timestamp>,
+    deliveries: Vec<Delivery>,
+    updates: mpsc::UnboundedReceiver<Update>,
+}
+
+#[derive(Clone)]
+enum Update {
+    State(MinionId, State),
+    Result(MinionId, Return),
+    /// The minion cannot write its journal.
+    Trouble(MinionId, String),
+    /// The job is no longer offered.
+    Closed,
+}
+
+type Reply<T> = oneshot::Sender<Result<T, String>>;
+
+pub enum Task {
+    Publish(Box<Submission>, Resolved, Reply<Following>),
+    Follow(Jid, Reply<Following>),
+    Cancel(Jid, Reply<()>),
+    Report(Arc<Link>, Ticket, Report),
+    Return(MinionId, JobReturn, Reply<()>),
+    SignedInClassic(MinionId, Reply<()>),
+    Revoked(Vec<MinionId>, Reply<()>),
+    Expire(Duration),
+    /// Look at `changed_links`.
+    Wake,
+    Stop,
+}
+
+/// The way to the [`Keeper`]. Whatever returns `Ok` is on disk.
+pub struct Jobs {
+    tasks: mpsc::Sender<Task>,
+    changed_links: Mutex<BTreeSet<MinionId>>,
+}
+
+/// Publishes a job, unless its target matches no minion.
+pub async fn publish(
+    master: &Master,
+    submission: Submission,
+) -> Result<(Matched, Option<Following>), String> {
+    let Submission { command, target, options, .. } = &submission;
+    check_sendable(&list![
+        command.fun(),
+        command.arg(),
+        target.expression.clone(),
+        options.clone()
+    ])
+    .map_err(|why| format!("the job cannot be sent: {why}"))?;
+    let resolved = tokio::task::block_in_place(|| targeting::resolve(master, target))?;
+    let mut matched = resolved.matched.clone();
+    if matched.minions.is_empty() {
+        return Ok((matched, None));
+    }
+    let following =
+        master.jobs.ask(|reply| Task::Publish(Box::new(submission), resolved, reply)).await?;
+    // If the job had been published before, it is for those who matched then.
+    matched.minions = following.deliveries.iter().map(|delivery| delivery.minion.clone()).collect();
+    Ok((matched, Some(following)))
+}
+
+impl Jobs {
+    pub fn new() -> (Self, mpsc::Receiver<Task>) {
+        let (tasks, inbox) = mpsc::channel(INBOX);
+        (Self { tasks, changed_links: Mutex::default() }, inbox)
+    }
+
+    pub async fn follow(&self, jid: Jid) -> Result<Following, String> {
+        self.ask(|reply| Task::Follow(jid, reply)).await
+    }
+
+    pub async fn cancel(&self, jid: Jid) -> Result<Following, String> {
+        self.ask(|reply| Task::Cancel(jid.clone(), reply)).await?;
+        self.follow(jid).await
+    }
+
+    pub async fn returned(&self, minion: MinionId, result: JobReturn) -> Result<(), String> {
+        self.ask(|reply| Task::Return(minion, result.within_limits(), reply)).await
+    }
+
+    pub async fn signed_in_classic(&self, minion: MinionId) -> Result<(), String> {
+        self.ask(|reply| Task::SignedInClassic(minion, reply)).await
+    }
+
+    pub async fn revoked(&self, minions: Vec<MinionId>) -> Result<(), String> {
+        self.ask(|reply| Task::Revoked(minions, reply)).await
+    }
+
+    pub async fn reported(&self, link: Arc<Link>, ticket: Ticket, report: Report) {
+        let report = match report {
+            Report::Returned(result) => Report::Returned(result.within_limits()),
+            other => other,
+        };
+        self.tell(Task::Report(link, ticket, report)).await;
+    }
+
+    /// A minion's link has come or gone. This never waits, so a destructor can call it.
+    pub fn link_changed(&self, minion: &MinionId) {
+        lock(&self.changed_links).insert(minion.clone());
+        // If the inbox is full, the keeper is awake already.
+        self.tasks.try_send(Task::Wake).ok();
+    }
+
+    pub async fn expire(&self, age: Duration) {
+        self.tell(Task::Expire(age)).await;
+    }
+
+    pub async fn stop(&self) {
+        self.tell(Task::Stop).await;
+    }
+
+    /// Returns if the keeper is gone.
+    pub async fn failed(&self) {
+        self.tasks.closed().await;
+    }
+
+    async fn tell(&self, task: Task) {
+        self.tasks.send(task).await.ok();
+    }
+
+    async fn ask<T>(&self, task: impl FnOnce(Reply<T>) -> Task) -> Result<T, String> {
+        let (reply, answer) = oneshot::channel();
+        self.tell(task(reply)).await;
+        answer.await.unwrap_or_else(|_| Err("the master is stopping".into()))
+    }
+}

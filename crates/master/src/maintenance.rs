@@ -1,0 +1,127 @@
+//! What the master does unasked: noticing changed keys, rotating, expiring, announcing who is there.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use saltire_config::disk;
+use saltire_protocol::MinionId;
+use saltire_protocol::job::Command;
+use saltire_target::{Target, TargetKind};
+use saltire_value::{Map, Value, map};
+use tokio::task::block_in_place;
+use tokio::time::{Instant, MissedTickBehavior};
+
+use crate::classic::ClearCommands;
+use crate::daemon::Master;
+use crate::jobs::{self, Submission};
+use crate::presence;
+
+const TICK: Duration = Duration::from_secs(1);
+
+pub async fn run(master: Arc<Master>) {
+    let config = &master.config;
+    let mut ticks = tokio::time::interval(TICK);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let (mut last_rotation, mut last_round) = (Instant::now(), Instant::now());
+    let mut last_stamp = master.accepted.folder_stamp();
+    let mut present = BTreeSet::new();
+    loop {
+        ticks.tick().await;
+        let is_round = last_round.elapsed() >= config.loop_interval;
+        // Salt's own tools ask for a rotation by leaving this file.
+        let is_asked = disk::remove(&config.cachedir.join(".dfn")).unwrap_or(false);
+        let rotate = is_asked
+            || config.publish_session.is_some_and(|period| last_rotation.elapsed() >= period);
+        let stamp = master.accepted.folder_stamp();
+        if rotate || is_round || stamp != last_stamp {
+            report(keys_changed(&master, rotate).await);
+            last_stamp = stamp;
+        }
+        if rotate {
+            last_rotation = Instant::now();
+        }
+        if config.presence_events {
+            announce_presence(&master, &mut present, is_round);
+        }
+        if is_round {
+            last_round = Instant::now();
+            if let Some(age) = config.keep_jobs_seconds {
+                master.jobs.expire(age).await;
+                report(block_in_place(|| ClearCommands::expire_loads(config, age)));
+            }
+        }
+    }
+}
+
+fn report(outcome: io::Result<()>) {
+    if let Err(error) = outcome {
+        tracing::error!("Maintenance failed: {error}");
+    }
+}
+
+/// When this returns, no key that has gone can do anything, or be sent anything.
+pub async fn keys_changed(master: &Arc<Master>, rotate: bool) -> io::Result<()> {
+    let (mut revoked, links) = block_in_place(|| {
+        let links =
+            master.links.all().into_iter().filter(|link| !link.minion.is_still_accepted(master));
+        master.accepted.departed().map(|departed| (departed, links.collect::<Vec<_>>()))
+    })?;
+    for link in links {
+        link.close("its key is no longer accepted");
+        revoked.push(link.minion.id().clone());
+    }
+    for minion in &revoked {
+        master.sessions.end(minion);
+        master.grains.unload(minion);
+    }
+    if rotate {
+        rotate_keys(master).await;
+    }
+    if revoked.is_empty() {
+        Ok(())
+    } else {
+        master.jobs.revoked(revoked).await.map_err(io::Error::other)
+    }
+}
+
+async fn rotate_keys(master: &Arc<Master>) {
+    master.broadcast.rotate().await;
+    master.links.all().iter().for_each(|link| link.rotate());
+    tracing::info!("Rotated the keys");
+    master.bus.fire("key", || map! { "rotate_aes_key" => true });
+    if master.config.ping_on_rotate {
+        let ping = Submission::new(
+            Command::single("test.ping", Vec::new()),
+            Target::new(TargetKind::Glob, "*"),
+            master.config.user.clone(),
+            master.config.timeout,
+        );
+        report(jobs::publish(master, ping).await.map(drop).map_err(io::Error::other));
+    }
+}
+
+fn announce_presence(master: &Master, before: &mut BTreeSet<MinionId>, is_round: bool) {
+    let now = presence::present(master);
+    if now != *before {
+        master.bus.fire("salt/presence/change", || {
+            let absences =
+                before.difference(&now).filter_map(|id| Some((id, presence::absence(master, id)?)));
+            let causes = absences.map(|(id, it)| {
+                (id, map! { "since" => format!("{:.0}", it.since), "cause" => it.cause })
+            });
+            map! {
+                "new" => now.difference(before).collect::<Value>(),
+                "lost" => before.difference(&now).collect::<Value>(),
+                "causes" => causes.collect::<Map>(),
+            }
+        });
+    }
+    if is_round {
+        master
+            .bus
+            .fire("salt/presence/present", || map! { "present" => now.iter().collect::<Value>() });
+    }
+    *before = now;
+}

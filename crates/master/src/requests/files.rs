@@ -1,0 +1,122 @@
+//! The file server, in the shapes that Salt's minions expect.
+
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+
+use saltire_modules::files::{Chunk, FileHash, Files, Listing, gzip};
+use saltire_protocol::request::{FileName, Prefix, Request};
+use saltire_value::{Map, Value, list, map};
+
+use super::Failure;
+use crate::daemon::Master;
+
+/// Reads the disk, so it belongs on a thread that may block.
+pub fn answer(master: &Master, request: Request) -> Result<Value, Failure> {
+    let roots = &master.roots;
+    let list = |listing, Prefix { saltenv, prefix }| {
+        roots.list(listing, &saltenv, &prefix.unwrap_or_default()).map(Value::from)
+    };
+    match request {
+        Request::ServeFile { file, loc, gzip } => serve(master, &file, loc, gzip).map(Value::from),
+        Request::FileHash(FileName { path, saltenv }) => {
+            roots.hash(&saltenv, &path).map(|hash| hash.map_or_else(|| "".into(), hash_value))
+        }
+        Request::FileHashAndStat(FileName { path, saltenv }) => match roots.find(&saltenv, &path) {
+            Some(found) => {
+                roots.hash_of(&found).map(|hash| list![hash_value(hash), stat(&found.metadata)])
+            }
+            None => Ok(list!["", ()]),
+        },
+        Request::FileFind(FileName { path, saltenv }) => {
+            Ok(Value::Map(match roots.find(&saltenv, &path) {
+                Some(found) => map! {
+                    "path" => found.path.to_string_lossy().into_owned(),
+                    "rel" => found.rel,
+                    "stat" => stat(&found.metadata),
+                    "back" => "roots",
+                },
+                None => map! { "path" => "", "rel" => "" },
+            }))
+        }
+        Request::FileList(under) => list(Listing::Files, under),
+        Request::DirList(under) => list(Listing::Dirs, under),
+        Request::EmptyDirList(under) => list(Listing::EmptyDirs, under),
+        Request::SymlinkList(Prefix { saltenv, prefix }) => {
+            roots.symlinks(&saltenv, &prefix.unwrap_or_default()).map(Value::from)
+        }
+        Request::FileEnvs {} => roots.environments().map(Value::from),
+        Request::MasterOpts {} => {
+            roots.environments().map(|environments| state_options(master, environments).into())
+        }
+        _ => return Err(Failure::Unsupported),
+    }
+    .map_err(Failure::bad)
+}
+
+fn serve(
+    master: &Master,
+    file: &FileName,
+    offset: u64,
+    level: Option<u32>,
+) -> saltire_modules::Result<Map> {
+    let chunk =
+        master.roots.read(&file.saltenv, &file.path, offset, master.config.file_buffer_size)?;
+    let Chunk { rel, data } = chunk.unwrap_or(Chunk { rel: String::new(), data: Vec::new() });
+    Ok(match level.filter(|level| *level > 0 && !data.is_empty()) {
+        Some(level) => {
+            let data =
+                gzip(&data, level).map_err(saltire_modules::Error::during("Cannot compress"))?;
+            map! { "data" => Value::Bytes(data), "dest" => rel, "gzip" => level }
+        }
+        None => map! { "data" => Value::Bytes(data), "dest" => rel },
+    })
+}
+
+fn hash_value(FileHash { hash_type, hsum }: FileHash) -> Value {
+    map! { "hash_type" => hash_type, "hsum" => hsum }.into()
+}
+
+/// Python's `os.stat`, as a list.
+fn stat(it: &Metadata) -> Value {
+    list![
+        it.mode(),
+        it.ino(),
+        it.dev(),
+        it.nlink(),
+        it.uid(),
+        it.gid(),
+        it.size(),
+        it.atime(),
+        it.mtime(),
+        it.ctime()
+    ]
+}
+
+/// The master's say in how a Salt minion compiles its states.
+fn state_options(master: &Master, environments: Vec<String>) -> Map {
+    let mut options = map! {
+        "top_file_merging_strategy" => "merge",
+        "env_order" => list![],
+        "default_top" => "base",
+        "renderer" => "jinja|yaml",
+        "failhard" => false,
+        "state_top" => "top.sls",
+        "state_top_saltenv" => (),
+        "state_auto_order" => true,
+        "state_events" => false,
+        "state_aggregate" => false,
+        "jinja_env" => Map::new(),
+        "jinja_sls_env" => Map::new(),
+        "jinja_lstrip_blocks" => false,
+        "jinja_trim_blocks" => false,
+    };
+    for (name, value) in options.iter_mut() {
+        value.clone_from(master.config.raw.get(name).unwrap_or(&value.clone()));
+    }
+    options.insert("nodegroups", master.config.nodegroups.clone());
+    options.insert(
+        "file_roots",
+        environments.into_iter().map(|name| (name, list![])).collect::<Map>(),
+    );
+    options
+}

@@ -1,0 +1,54 @@
+//! Which accepted minions a target stands for.
+
+use saltire_protocol::MinionId;
+use saltire_protocol::local::Matched;
+use saltire_target::{Candidate, Matcher, Target};
+use saltire_value::Map;
+
+use crate::daemon::Master;
+
+pub struct Resolved {
+    /// The target as minions are told it, with no nodegroup left in it.
+    pub target: Target,
+    pub matched: Matched,
+    /// Whether it rests on cached data, so that a classic minion may judge otherwise.
+    pub is_estimate: bool,
+}
+
+/// Reads the disk, so it belongs on a thread that may block.
+pub fn resolve(master: &Master, target: &Target) -> Result<Resolved, String> {
+    let nodegroups = &master.config.nodegroups;
+    let matcher = Matcher::new(target, nodegroups).map_err(|error| error.to_string())?;
+    let ids = |names: Vec<&str>| {
+        let mut ids: Vec<MinionId> =
+            names.into_iter().filter_map(|name| name.parse().ok()).collect();
+        ids.sort();
+        ids
+    };
+    let mut minions = match matcher.exact_ids() {
+        Some(names) => ids(names).into_iter().filter(|id| master.accepted.contains(id)).collect(),
+        None => master.accepted.list().map_err(|error| error.to_string())?,
+    };
+    let empty = Map::new();
+    minions.retain(|id| {
+        let matches =
+            |grains| matcher.matches(&Candidate { id: id.as_str(), grains, pillar: &empty });
+        if !matcher.needs_data() {
+            return matches(&empty);
+        }
+        match master.grains.get(id) {
+            Some(grains) => {
+                matcher.matches(&Candidate { id: id.as_str(), grains: &grains, pillar: &empty })
+            }
+            // Only a minion that matches for itself can be asked on the off chance.
+            None => !master.grains.is_complete() && master.sessions.last_heard(id).is_some(),
+        }
+    });
+    let missing =
+        ids(matcher.listed_ids()).into_iter().filter(|id| !master.accepted.contains(id)).collect();
+    Ok(Resolved {
+        target: target.expand_nodegroups(nodegroups).map_err(|error| error.to_string())?,
+        matched: Matched { minions, missing },
+        is_estimate: matcher.needs_data(),
+    })
+}
