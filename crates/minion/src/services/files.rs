@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::rc::Rc;
 
-use saltire_modules::files::{FileHash, Files, Listing};
+use saltire_modules::files::{FileHash, Files, Listing, gunzip};
 use saltire_modules::{Error, Result};
+use saltire_protocol::MAX_MESSAGE;
 use saltire_protocol::request::{FileName, Prefix, Request};
 use saltire_value::{Map, Value, from_value};
 use serde::de::DeserializeOwned;
@@ -55,13 +56,32 @@ impl Files for RemoteFiles {
     }
 
     fn fetch(&self, saltenv: &str, path: &str, out: &mut dyn Write) -> Result<bool> {
+        self.fetch_compressed(saltenv, path, 0, out)
+    }
+
+    fn fetch_compressed(
+        &self,
+        saltenv: &str,
+        path: &str,
+        level: u32,
+        out: &mut dyn Write,
+    ) -> Result<bool> {
+        let gzip = (level > 0).then_some(level);
         let mut loc = 0;
         loop {
             let chunk: Map =
-                self.ask(Request::ServeFile { file: file(saltenv, path), loc, gzip: None })?;
+                self.ask(Request::ServeFile { file: file(saltenv, path), loc, gzip })?;
             let data = chunk.get("data").and_then(Value::as_bytes).unwrap_or_default();
             if data.is_empty() {
                 return Ok(chunk.get("dest").is_some_and(Value::is_truthy));
+            }
+            let packed = chunk.get("gzip").is_some_and(Value::is_truthy).then_some(data);
+            let unpacked = packed.map(|packed| gunzip(packed, MAX_MESSAGE)).transpose();
+            let unpacked =
+                unpacked.map_err(Error::during(format_args!("Cannot unpack salt://{path}")))?;
+            let data = unpacked.as_deref().unwrap_or(data);
+            if data.is_empty() {
+                return Ok(true);
             }
             out.write_all(data)
                 .map_err(Error::during(format_args!("Cannot save salt://{path}")))?;

@@ -26,11 +26,6 @@ pub trait Host {
 
     /// Tells the daemon, if one is running, and the master, that the grains have changed.
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()>;
-
-    /// The same, but asks for no new pillar. A host whose pillar never changes need not mind.
-    fn grains_changed_keeping_pillar(&self, grains: &Arc<Map>) -> Result<()> {
-        self.grains_changed(grains)
-    }
 }
 
 /// All that lies outside this crate: a master, or local stand-ins when there is none.
@@ -90,17 +85,7 @@ impl Context {
 
     /// Collects the grains afresh, and has the daemon and the master take them up.
     pub fn refresh_grains(&self) -> Result<()> {
-        self.refresh_grains_with(true)
-    }
-
-    /// The same, with Salt's choice of whether the pillar is compiled again for them.
-    pub fn refresh_grains_with(&self, refresh_pillar: bool) -> Result<()> {
-        let (host, grains) = (&self.services.host, self.collect_grains()?);
-        if refresh_pillar {
-            host.grains_changed(&grains)
-        } else {
-            host.grains_changed_keeping_pillar(&grains)
-        }
+        self.services.host.grains_changed(&self.collect_grains()?)
     }
 
     pub(crate) fn collect_grains(&self) -> Result<Arc<Map>> {

@@ -378,6 +378,7 @@ mod tests {
     #[test]
     fn try_passes_on_the_job_and_so_its_limits() {
         let minion = Minion::new("cmd_blacklist_glob: ['*']");
+        assert_eq!(minion.value("test.try", list!["test.echo", "text=hi"]), "hi".into());
         let error = minion.value("test.try", list!["cmd.run", true, "cmd=id"]);
         assert_eq!(error, "The shell command \"id\" is not permitted".into());
     }

@@ -27,11 +27,16 @@ pub(super) struct Report {
     pub(super) retcode: Option<i32>,
     pub(super) stdout: String,
     pub(super) stderr: String,
+    timed_out: bool,
 }
 
 impl From<Report> for Map {
-    fn from(Report { pid, retcode, stdout, stderr }: Report) -> Self {
-        map! { "pid" => pid, "retcode" => retcode, "stdout" => stdout, "stderr" => stderr }
+    fn from(Report { pid, retcode, stdout, stderr, timed_out }: Report) -> Self {
+        if timed_out {
+            map! { "stdout" => stdout, "stderr" => stderr, "retcode" => retcode, "pid" => pid }
+        } else {
+            map! { "pid" => pid, "retcode" => retcode, "stdout" => stdout, "stderr" => stderr }
+        }
     }
 }
 
@@ -165,14 +170,26 @@ impl<'a> Launch<'a> {
         let Ending::Exited { retcode, stdout, stderr } = ending else {
             let (cmd, seconds) = (python::str(&self.cmd), python::str(&self.timeout()));
             let stdout = format!("{cmd} : Timed out after {seconds} seconds");
-            return Ok(Report { pid, retcode: Some(1), stdout, stderr: String::new() });
+            return Ok(Report {
+                pid,
+                retcode: Some(1),
+                stdout,
+                stderr: String::new(),
+                timed_out: true,
+            });
         };
         let [stdout, stderr] =
             [stdout, stderr].map(|output| options.encoding.decode(output, options.rstrip));
         let succeeded = options.success_retcodes.contains(&retcode)
             || options.success_stdout.iter().any(|sign| stdout.contains(sign))
             || options.success_stderr.iter().any(|sign| stderr.contains(sign));
-        Ok(Report { pid, retcode: Some(if succeeded { 0 } else { retcode }), stdout, stderr })
+        Ok(Report {
+            pid,
+            retcode: Some(if succeeded { 0 } else { retcode }),
+            stdout,
+            stderr,
+            timed_out: false,
+        })
     }
 
     fn timeout(&self) -> Value {
@@ -195,6 +212,7 @@ impl<'a> Launch<'a> {
             "with_communicate" => true,
             "timeout" => self.timeout(),
             "bg" => options.bg,
+            "close_fds" => true,
         };
         let (settings, reason) = (python::str(&settings.into()), os_error(error, program));
         Error::Execution(format!(

@@ -39,7 +39,10 @@ pub(super) fn setvals(
 ) -> Result<Map> {
     let grains =
         grains.into_map().ok_or_else(|| salt_exception("setvals grains must be a dictionary."))?;
-    Edit::begin(context)?.commit(grains, destructive, refresh_pillar)
+    if !refresh_pillar {
+        tracing::warn!("refresh_pillar=False is not supported: changed grains get a fresh pillar");
+    }
+    Edit::begin(context)?.commit(grains, destructive)
 }
 
 /// Adds `val`, or its items, to the list at the path `key`. `convert` makes a list of what is not.
@@ -64,7 +67,7 @@ pub(super) fn append(
         return Ok(format!("The val {} was already in the list {key}", python::str(&val)).into());
     }
     items.extend_from_slice(val.as_list().unwrap_or(std::slice::from_ref(&val)));
-    Ok(edit.commit(path.with_list(items)?, false, true)?.into())
+    Ok(edit.commit(path.with_list(items)?, false)?.into())
 }
 
 /// Takes `val` out of the list at the path `key`.
@@ -86,7 +89,7 @@ pub(super) fn remove(
         return Ok(format!("The val {} was not in the list {key}", python::str(&val)).into());
     };
     items.remove(place);
-    Ok(edit.commit(path.with_list(items)?, false, true)?.into())
+    Ok(edit.commit(path.with_list(items)?, false)?.into())
 }
 
 fn not_a_list(context: &Context, key: &str) -> Value {
@@ -114,7 +117,7 @@ pub(super) fn set(
         return Ok(report("Grain is already set", Map::new(), true));
     }
     Ok(match path.with_value(val, force, deletes) {
-        Ok(changes) => report("", edit.commit(changes, destructive, true)?, true),
+        Ok(changes) => report("", edit.commit(changes, destructive)?, true),
         Err(conflict) => {
             report(&format!("{conflict}. Use 'force=True' to overwrite."), Map::new(), false)
         }
@@ -160,7 +163,7 @@ impl<'a> Edit<'a> {
         self.context.collect_grains()
     }
 
-    fn commit(self, changes: Map, destructive: bool, refresh_pillar: bool) -> Result<Map> {
+    fn commit(self, changes: Map, destructive: bool) -> Result<Map> {
         let mut stored = statics::read_file(&self.file)?;
         for (name, value) in &changes {
             if destructive && value.is_null() {
@@ -176,7 +179,7 @@ impl<'a> Edit<'a> {
             file.write_all(text.as_bytes())
                 .map_err(|error| Error::Execution(os_error(&error, &self.file)))
         })?;
-        self.context.refresh_grains_with(refresh_pillar)?;
+        self.context.refresh_grains()?;
         Ok(changes)
     }
 }

@@ -149,3 +149,17 @@ fn is_true(flag: &Value) -> bool {
         flag => flag.as_number().map_or(flag.is_truthy(), |number| number > 0.0),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use saltire_value::{list, map};
+
+    use crate::testing::Minion;
+
+    #[test]
+    fn unordered_grains_have_text_for_keys() {
+        let minion = Minion::new("grains: {app: {1: one}}");
+        let grain = minion.value("grains.get", list!["app", "ordered=False"]);
+        assert_eq!(grain, map! { "1" => "one" }.into());
+    }
+}
