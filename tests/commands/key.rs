@@ -119,3 +119,24 @@ fn a_deleted_minion_is_shut_out_when_the_command_exits_and_the_bus_hears_of_it()
         events.stdout().lines().any(|line| parts.iter().all(|part| line.contains(part)))
     });
 }
+
+#[test]
+fn salts_minion_trusts_a_master_by_the_printed_fingerprint_and_the_stored_signature() {
+    if !available(&[Implementation::REFERENCE]) {
+        return;
+    }
+    let fleet = Fleet::new();
+    let mut master =
+        fleet.master(Saltire, "master_sign_pubkey: true\nmaster_use_pubkey_signature: true");
+    master.run("salt-key", &["--gen-signature", "--auto-create"]).success();
+    fs::remove_file(master.pki_dir().join("master_sign.pem")).unwrap();
+    master.start();
+
+    let printed = master.run("salt-key", &["-f", "master.pub"]).success().stdout;
+    let finger = printed.split_whitespace().last().unwrap();
+    let config = format!("verify_master_pubkey_sign: true\nmaster_finger: '{finger}'");
+    let minion = fleet.minion(Implementation::REFERENCE, "web1", &config);
+    let signer = "master_sign.pub";
+    fs::copy(master.pki_dir().join(signer), minion.pki_dir().join(signer)).unwrap();
+    minion.run("salt-call", &["test.ping"]).success();
+}

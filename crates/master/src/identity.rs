@@ -41,9 +41,7 @@ fn endorse(config: &MasterConfig, key: &PrivateKey) -> io::Result<Endorsement> {
 fn signature_path(config: &MasterConfig) -> PathBuf {
     let Some(name) = &config.master_pubkey_signature else {
         // Salt 3008 names the file after the master, and earlier releases do not.
-        let named = config
-            .pki_dir
-            .join(format!("{}_pubkey_signature", config.resolve_id().trim_end_matches("_master")));
+        let named = config.pki_dir.join(format!("{}_pubkey_signature", config.resolve_id()));
         return if named.exists() { named } else { config.pki_dir.join("master_pubkey_signature") };
     };
     config.pki_dir.join(name)

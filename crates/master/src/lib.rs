@@ -20,3 +20,4 @@ mod targeting;
 mod workers;
 
 pub use daemon::run;
+pub use grains::GrainCache;

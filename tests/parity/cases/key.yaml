@@ -73,6 +73,11 @@ cases:
     run: [salt-key -y -r db1, salt-key -y -r db1 --include-accepted, salt-key -y -r Web2 --include-all, salt-key]
   - name: delete
     run: [salt-key -y -d web1, salt-key -y -d 'o*' --rotate-aes-key=False --preserve-minions=true, salt-key]
+  - name: deleting a key drops its cached grains, unless told not to
+    files: {var/cache/salt/master/grains/db1.p: "", var/cache/salt/master/grains/web1.p: "", var/cache/salt/master/grains/Web2.p: ""}
+    run:
+      - salt-key -y -d db1; LC_ALL=C ls var/cache/salt/master/grains
+      - salt-key -y -d Web2 --preserve-minions=True; LC_ALL=C ls var/cache/salt/master/grains
   - name: the prompt to delete
     run: [echo | salt-key -d db1, echo y | salt-key -d db1, salt-key -l acc]
   - name: delete all

@@ -3,6 +3,7 @@
 use std::io;
 
 use saltire_client::{Client, Error, EventBus};
+use saltire_master::GrainCache;
 use saltire_master::keys::KeyState;
 use saltire_protocol::MinionId;
 use saltire_protocol::crypto::PublicKey;
@@ -63,6 +64,11 @@ impl SaltKey<'_> {
         }
         if let Err(error) = self.tell_master(change, &changed) {
             faults.push(format!("The keys were changed, but the master may not know yet. {error}"));
+        }
+        if change == Change::Delete
+            && let Err(error) = self.drop_cached_data(&changed)
+        {
+            faults.push(format!("The keys were deleted, but cached data remains: {error}"));
         }
         self.report(change, &changed)?;
         if faults.is_empty() { Ok(()) } else { Err(Failure::new(faults.join("\n"))) }
@@ -155,6 +161,15 @@ impl SaltKey<'_> {
             data.extend(pem.as_ref().map(|pem| ("pub".into(), pem.into())));
             bus.fire("salt/key", data)
         })
+    }
+
+    /// So that a new host that takes one of these ids is not targeted by the old one's grains.
+    fn drop_cached_data(&self, deleted: &[Changed]) -> io::Result<()> {
+        if self.config.preserve_minion_cache || self.flags.preserve_minions == Some(true) {
+            return Ok(());
+        }
+        let grains = GrainCache::new(&self.config);
+        deleted.iter().try_for_each(|key| grains.delete(key.id))
     }
 
     fn report(&self, change: Change, changed: &[Changed]) -> Result<(), Failure> {

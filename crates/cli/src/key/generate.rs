@@ -3,10 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
 use saltire_config::disk;
 use saltire_minion::key_pair;
+use saltire_protocol::classic::Endorsement;
 use saltire_protocol::crypto::PrivateKey;
 use saltire_value::map;
 
@@ -39,10 +38,10 @@ impl SaltKey<'_> {
         let path = flags.r#pub.clone().unwrap_or_else(|| config.pki_dir.join("master.pub"));
         let public = key_pair::load_public(&path)?.ok_or_else(|| missing("Public-key", &path))?;
         let algorithm = config.publish_signing_algorithm.as_str().parse()?;
-        let signature = self.signing_key()?.sign(algorithm, public.pem().as_bytes())?;
+        let signature = Endorsement::signature(&self.signing_key()?, &public, algorithm)?;
 
         fs::create_dir_all(folder).map_err(disk::at(folder))?;
-        disk::write_new(&file, (BASE64.encode(signature) + "\n").as_bytes(), 0o400)?;
+        disk::write_new(&file, signature.as_bytes(), 0o400)?;
         self.show(map! { "return" => true })
     }
 
