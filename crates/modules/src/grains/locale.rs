@@ -5,10 +5,9 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use saltire_value::{Map, map};
 
-use crate::system::Machine;
+use crate::system::{Machine, time_zone};
 
 /// Where glibc's archive of locales records the place and the size of its table of names.
 const ARCHIVE_NAMES_AT: u64 = 20;
@@ -16,7 +15,7 @@ const MAX_ARCHIVE_NAMES: u32 = 1 << 20;
 
 pub fn info(machine: &dyn Machine) -> Map {
     let (language, encoding) = settle(machine, |name| env::var(name).ok()).unzip();
-    let zone = TimeZone::system();
+    let zone = time_zone();
     map! {
         "defaultlanguage" => language,
         "defaultencoding" => encoding,

@@ -1,4 +1,4 @@
-//! Facts about the host, under the names and in the order that Salt gives them.
+//! Facts about the host, under the names that Salt gives them.
 
 mod firmware;
 mod hardware;
@@ -36,12 +36,21 @@ pub fn collect(config: &MinionConfig) -> Result<Map> {
 
     // Three parts wait for other programs or for the resolver, so they wait together.
     let (network, (system, late)) = together(
-        || network::grains(machine, config),
+        || network::survey(config.enable_fqdns_grains),
         || together(|| system(machine, config), || late(machine, config)),
     );
-    let mut core = map! { "cwd" => process::cwd() };
-    core.extend(network);
+
+    // In Salt's order, which shows in JSON and in loops over the grains.
+    let mut core: Map = config.append_domain.iter().map(|name| ("append_domain", name)).collect();
+    core.insert("cwd", process::cwd());
+    core.extend(network::gateways());
+    core.extend(resolv_conf::grains(machine));
+    core.insert("fibre_channel_host", machine.exists("/sys/class/fc_host"));
+    core.insert("fqdns", network.fqdns);
     core.extend(identity(machine, config));
+    core.extend(network.names);
+    core.insert("id", &config.id);
+    core.extend(network.addresses);
     core.extend(kernel::parameters(machine));
     core.insert("locale_info", locale::info(machine));
     core.extend(system);
@@ -101,17 +110,13 @@ fn late(machine: &dyn Machine, config: &MinionConfig) -> Map {
 }
 
 fn identity(machine: &dyn Machine, config: &MinionConfig) -> Map {
-    let mut grains = map! { "fibre_channel_host" => machine.exists("/sys/class/fc_host") };
+    let mut grains = Map::new();
     let files = ["/etc/machine-id", "/var/lib/dbus/machine-id"];
     if let Some(machine_id) = files.iter().find_map(|file| machine.read_trimmed(file)) {
         grains.insert("machine_id", machine_id);
     }
     grains.insert("master", config.raw.get("master").cloned());
     grains.insert("server_id", server_id(&config.id));
-    grains.insert("id", &config.id);
-    if let Some(domain) = &config.append_domain {
-        grains.insert("append_domain", domain);
-    }
     grains
 }
 

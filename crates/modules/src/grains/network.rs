@@ -4,25 +4,29 @@ use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::time::Duration;
 
-use saltire_config::MinionConfig;
 use saltire_value::{Map, Value, map};
 
-use super::resolv_conf;
 use crate::Result;
 use crate::system::interfaces::{self, Family, Interface, sorted_ips};
 use crate::system::resolver::{self, Lookup, PATIENCE, Resolved};
-use crate::system::{Machine, hostname, routes};
+use crate::system::{hostname, routes};
 
 /// For asking again about a name that has just been looked up.
 const SECOND_PATIENCE: Duration = Duration::from_secs(1);
 
 const REVERSE_LOOKUP_THREADS: usize = 8;
 
-pub fn grains(machine: &dyn Machine, config: &MinionConfig) -> Map {
+pub struct Survey {
+    pub fqdns: Value,
+    /// The host's names, and its hardware addresses.
+    pub names: Map,
+    pub addresses: Map,
+}
+
+pub fn survey(with_fqdns: bool) -> Survey {
     let interfaces = or_warn(interfaces::all());
     let [ipv4, ipv6] = [Family::V4, Family::V6].map(|family| sorted_ips(&interfaces, family));
-    let reverse =
-        ipv4.iter().chain(&ipv6).filter(|ip| config.enable_fqdns_grains && !ip.is_loopback());
+    let reverse = ipv4.iter().chain(&ipv6).filter(|ip| with_fqdns && !ip.is_loopback());
     let reverse = start_reverse_lookups(&reverse.copied().collect::<Vec<_>>());
 
     let localhost = hostname();
@@ -34,15 +38,14 @@ pub fn grains(machine: &dyn Machine, config: &MinionConfig) -> Map {
     let fqdns: BTreeSet<_> = reverse.into_iter().filter_map(Lookup::finish).flatten().collect();
 
     let hwaddrs = interfaces.iter().filter_map(|each| Some((&each.name, each.hwaddr.as_ref()?)));
-    let mut grains = gateways();
-    grains.extend(resolv_conf::grains(machine));
-    grains.extend(map! {
-        "fqdns" => Value::from_iter(fqdns),
+    let names = map! {
         "localhost" => &localhost,
         "fqdn" => fqdn,
         "host" => host,
         "domain" => domain,
         "hwaddr_interfaces" => hwaddrs.collect::<Map>(),
+    };
+    let addresses = map! {
         "ip4_interfaces" => by_interface(&interfaces, IpAddr::is_ipv4),
         "ip6_interfaces" => by_interface(&interfaces, IpAddr::is_ipv6),
         "ipv4" => texts(ipv4),
@@ -50,8 +53,8 @@ pub fn grains(machine: &dyn Machine, config: &MinionConfig) -> Map {
         "fqdn_ip4" => texts(fqdn_ip4),
         "fqdn_ip6" => texts(fqdn_ip6),
         "ip_interfaces" => by_interface(&interfaces, |_| true),
-    });
-    grains
+    };
+    Survey { fqdns: Value::from_iter(fqdns), names, addresses }
 }
 
 /// A sandbox that forbids netlink should not stop the minion.
@@ -95,7 +98,7 @@ fn start_reverse_lookups(ips: &[IpAddr]) -> Vec<Lookup<Vec<String>>> {
 }
 
 /// Each is the gateway's address, or else whether there is a default route at all.
-fn gateways() -> Map {
+pub fn gateways() -> Map {
     let [v4, v6] =
         [Family::V4, Family::V6].map(|family| match or_warn(routes::default_route(family)) {
             Some(route) => route.gateway.map_or(Value::Bool(true), |ip| ip.to_string().into()),

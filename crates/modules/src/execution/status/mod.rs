@@ -7,7 +7,6 @@ mod processes;
 use std::path::Path;
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use nix::sched::{CpuSet, sched_getaffinity};
 use nix::unistd::Pid;
 use saltire_value::pattern::{Glob, python_regex};
@@ -162,7 +161,7 @@ fn procs() -> Result<Map> {
 #[function(quick)]
 fn time(#[default("%A, %d. %B %Y %I:%M%p")] format: String) -> Result<String> {
     let now = Timestamp::now();
-    clock::strftime(&format, TimeZone::system().to_datetime(now), now.as_second())
+    clock::strftime(&format, system::time_zone().to_datetime(now), now.as_second())
         .map_err(Error::during(format!("Unable to format the time as '{format}'")))
 }
 
