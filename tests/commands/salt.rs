@@ -169,3 +169,18 @@ fn ctrl_c_says_how_to_find_the_result() {
         site.sh(&format!("{lookup} --out=json")).json() == result
     });
 }
+
+#[test]
+fn a_master_that_is_restarted_under_a_command_costs_it_no_answer() {
+    let mut site = Site::start("", &["web"], &[]);
+    let busy = site.master.root().join("busy");
+    let script =
+        format!("touch {0}; while test -e {0}; do sleep 0.05; done; echo over", busy.display());
+    for flag in ["--timeout=60", "--batch=1"] {
+        let salt = site.master.command("salt").args(["web", "cmd.run", &script, flag]).spawn();
+        wait_until("the job has started", || busy.exists());
+        site.master.restart();
+        fs::remove_file(&busy).unwrap();
+        assert_has(&salt.finish().success().stdout, "web:\n    over\n");
+    }
+}

@@ -57,7 +57,8 @@ pub async fn see_through(
     while !follower.silent.is_empty() {
         match timeout_at(next_review, updates.recv()).await {
             Ok(Some(update)) => follower.take(update),
-            Ok(None) => return,
+            // The master is stopping. To return would tell the client that it has every answer.
+            Ok(None) => std::future::pending().await,
             Err(_) if attached.elapsed() < timeout => {
                 follower.probe_unconfirmed();
                 next_review = attached + timeout;
