@@ -48,8 +48,10 @@ fn minions_that_are_down_are_listed_and_can_be_removed() {
     assert_eq!(run("manage.status"), map! { "up" => list!["web"], "down" => list!["db"] }.into());
     assert_eq!(run("manage.alived subset=[web]"), list!["web"]);
     assert_eq!(run("manage.not_present"), list!["db"]);
-    let addresses = run("manage.present subset=[web] show_ip=True");
-    addresses.get("web").unwrap().as_str().unwrap().parse::<std::net::IpAddr>().unwrap();
+    assert_eq!(
+        run("manage.present subset=[web] show_ip=True"),
+        map! { "web" => "127.0.0.1" }.into()
+    );
     assert_eq!(run("manage.versions").get("Minion offline"), Some(&map! { "db" => false }.into()));
     assert_eq!(
         run("manage.down tgt=db removekeys=True timeout=1 gather_job_timeout=0.1"),

@@ -62,9 +62,11 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     let printer = Printer::new(&flags.output, &config)?;
 
     // As in Salt, a link is copied under the name of what it leads to.
-    let real = |source| std::fs::canonicalize(source).map_err(sources::unreadable(source));
-    let sources = sources.iter().map(AsRef::as_ref).map(real);
-    let sources: Vec<PathBuf> = sources.collect::<Result<_, _>>()?;
+    let real = |source: &String| {
+        let path = std::path::absolute(source).map_err(sources::unreadable(source.as_ref()))?;
+        path.canonicalize().map_err(sources::unreadable(&path))
+    };
+    let sources: Vec<PathBuf> = sources.iter().map(real).collect::<Result<_, _>>()?;
     if let Some(folder) = sources.iter().find(|source| !flags.chunked && source.is_dir()) {
         printer.line(format_args!(
             "{} is a directory, only files are supported in non-chunked mode. \

@@ -134,8 +134,8 @@ fn print_help(
         if printer.is_json() {
             printer.print(&map! { name => runner.help }.into(), None, 0)?;
         } else {
-            printer
-                .line(format_args!("{name}:\n\n    {}\n", runner.help.replace('\n', "\n    ")))?;
+            let help = runner.help.replace('\n', "\n    ").replace("    \n", "\n");
+            printer.line(format_args!("{name}:\n\n    {help}\n"))?;
         }
     }
     Ok(ExitCode::SUCCESS)

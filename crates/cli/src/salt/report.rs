@@ -1,6 +1,7 @@
 //! What the operator is told beside the results: progress, notices and the summary.
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use saltire_protocol::delivery::State;
 use saltire_protocol::job::{Return, Verdict};
 use saltire_protocol::{Jid, MinionId};
 use saltire_value::Map;
@@ -45,7 +46,9 @@ pub fn all_known(unknown: &[MinionId]) -> Result<(), Failure> {
 pub fn shown(result: Result<Return, Verdict>, jid: &Jid) -> Return {
     result.unwrap_or_else(|verdict| {
         let mut text = verdict.to_string();
-        if verdict != Verdict::NoSuchMinion {
+        if let Verdict::NoResult { state, .. } = verdict
+            && !matches!(state, State::Withheld(_) | State::Interrupted | State::Returned)
+        {
             text += &format!("\nIf it answers later, see: salt-run jobs.lookup_jid {jid}");
         }
         Return { out: Some("no_return".into()), ..Return::failure(text) }

@@ -1,7 +1,7 @@
 //! How a job went, over all its minions.
 
 use saltire_protocol::MinionId;
-use saltire_protocol::job::Answer;
+use saltire_protocol::job::{Answer, Verdict};
 
 const RULE: &str = "-------------------------------------------";
 
@@ -25,9 +25,9 @@ impl Tally {
                     self.worst = self.worst.max(u8::try_from(result.code()).unwrap_or(1));
                 }
             }
-            // By its headline, so that the summary agrees with what was printed above it.
             Err(verdict) => {
-                self.count_silence(minion, verdict.to_string().contains("[Not connected]"))
+                let is_away = matches!(verdict, Verdict::NoResult { absence: Some(_), .. });
+                self.count_silence(minion, is_away);
             }
         }
     }

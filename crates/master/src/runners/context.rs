@@ -72,11 +72,9 @@ impl Context {
 
     /// Runs a function on every minion.
     pub(super) fn ask_all(&self, function: &str) -> Result<Vec<Answer>> {
-        self.ask(Target::new(TargetKind::Glob, "*"), Command::single(function, Vec::new()))
-    }
-
-    pub(super) fn ask(&self, target: Target, command: Command) -> Result<Vec<Answer>> {
-        let job = saltire_client::request(command, target, self.config.timeout);
+        let (command, all) =
+            (Command::single(function, Vec::new()), Target::new(TargetKind::Glob, "*"));
+        let job = saltire_client::request(command, all, self.config.timeout);
         self.client().gather(job).map_err(failed)
     }
 

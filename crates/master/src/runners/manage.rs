@@ -8,7 +8,8 @@ use saltire_modules::function::{FromArgument, Function};
 use saltire_modules::grains::SALT_VERSION;
 use saltire_modules::{Error, Result, function, functions};
 use saltire_protocol::MinionId;
-use saltire_protocol::job::{Answer, Command};
+use saltire_protocol::job::Answer;
+use saltire_protocol::local::{Contact, Presence};
 use saltire_target::{Target, TargetKind};
 use saltire_value::{Map, Value, from_value, map, python};
 
@@ -127,7 +128,7 @@ fn delete_key(context: &Context, minion: &MinionId) -> Result<()> {
 
 /// Lists the minions that are connected, of all or of the list `subset`.
 ///
-/// `show_ip=True` adds an address from each minion's grains.
+/// `show_ip=True` adds the address that each connects from.
 #[function(
     alias = "alived",
     alias = "allowed",
@@ -144,10 +145,12 @@ fn present(
     if !show_ip {
         return Ok(ids(&up));
     }
-    let question = Command::single("grains.item", vec!["ipv4".into(), "ipv6".into()]);
-    let answers = context.ask(Target::list(&up), question)?;
-    let addresses = answers.iter().map(|Answer { minion, result }| {
-        (minion, result.as_ref().ok().and_then(|grains| address(&grains.value)))
+    let (contacts, _) = context.client().presence(&Target::list(&up)).map_err(failed)?;
+    let addresses = contacts.iter().filter_map(|Presence { minion, contact }| match contact {
+        Contact::Linked { address, .. } | Contact::Classic { address, .. } => {
+            Some((minion, address.to_string()))
+        }
+        Contact::Away(_) => None,
     });
     Ok(Value::Map(addresses.collect()))
 }
@@ -176,15 +179,6 @@ fn among(subset: Option<Value>) -> Target {
         Some(ids) => Target::new(TargetKind::List, ids),
         None => Target::new(TargetKind::Glob, "*"),
     }
-}
-
-/// The first address that another host could reach, or else the first of all.
-fn address(grains: &Value) -> Option<&str> {
-    let lists = ["ipv4", "ipv6"].into_iter().filter_map(|grain| grains.get(grain)?.as_list());
-    let addresses = lists.flatten().filter_map(Value::as_str);
-    addresses.min_by_key(|address| {
-        ["127.", "::1", "fe80:"].iter().any(|local| address.starts_with(local))
-    })
 }
 
 /// Groups the minions by whether their release of Salt is the master's, an older or a newer one.
@@ -226,8 +220,6 @@ fn release(version: &str) -> (Vec<u32>, Ordering) {
 
 #[cfg(test)]
 mod tests {
-    use saltire_value::list;
-
     use super::*;
 
     #[test]
@@ -235,12 +227,5 @@ mod tests {
         let ordered =
             ["2019.2.8", "3006.4", "3006.29", "3008.0rc1", "3008.0", "3008.0+3.gab12", "3008.4"];
         assert!(ordered.is_sorted_by(|older, newer| release(older) < release(newer)));
-    }
-
-    #[test]
-    fn a_loopback_address_is_the_last_resort() {
-        let grains = |ipv4| Value::from(map! { "ipv4" => ipv4, "ipv6" => list!["::1"] });
-        assert_eq!(address(&grains(list!["127.0.0.1", "192.0.2.7"])), Some("192.0.2.7"));
-        assert_eq!(address(&grains(list!["127.0.0.1"])), Some("127.0.0.1"));
     }
 }

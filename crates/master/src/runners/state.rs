@@ -54,10 +54,11 @@ fn event(
         bus.sock_dir = folder.into();
     }
     let mut listener = bus.listen().map_err(failed)?;
-    tracing::info!("Listening for events");
+    // The master may get round to this run's own `new` event only after the listener is there.
+    let own_start = format!("salt/run/{}/new", context.jid);
     loop {
         let Event { tag, data } = receive(&bus, &mut listener).map_err(failed)?;
-        if !is_wanted(&tag) {
+        if tag == own_start || !is_wanted(&tag) {
             continue;
         }
         if !quiet {

@@ -6,14 +6,13 @@ mod search;
 
 use std::collections::BTreeMap;
 
-use saltire_modules::function::Function;
+use saltire_modules::function::{Function, Named};
 use saltire_modules::{Error, Result, function, functions};
 use saltire_protocol::Jid;
 use saltire_protocol::job::{Answer, Job};
 use saltire_value::{Map, Value, from_value, map, python};
 
 use self::describe::{Record, outline, with_start_time};
-use self::moment::Moment;
 use self::search::{Search, globs};
 use super::Context;
 use super::context::{failed, with_outputter};
@@ -157,20 +156,10 @@ fn list_jobs(
     context: &Context,
     ext_source: Option<String>,
     outputter: Option<String>,
-    search_metadata: Option<Map>,
-    search_function: Option<Value>,
-    search_target: Option<Value>,
-    start_time: Option<Moment>,
-    end_time: Option<Moment>,
+    search: Named<Search>,
     #[default(false)] display_progress: bool,
 ) -> Result<Value> {
-    let search = Search {
-        metadata: search_metadata,
-        functions: globs(search_function),
-        targets: globs(search_target),
-        start: start_time,
-        end: end_time,
-    };
+    let search = Search::from_keywords(search.keywords)?;
     let jobs = all_jobs(context, ext_source, display_progress)?;
     let found = jobs.iter().filter(|job| search.finds(job));
     let listing = found.map(|job| (&job.jid, with_start_time(outline(job), &job.jid)));

@@ -1,5 +1,7 @@
 //! Choosing among stored jobs.
 
+use saltire_modules::Result;
+use saltire_modules::function::{Kwargs, Signature};
 use saltire_protocol::job::Job;
 use saltire_value::pattern::Glob;
 use saltire_value::{Map, Value, python};
@@ -18,7 +20,22 @@ pub struct Search {
     pub end: Option<Moment>,
 }
 
+impl Signature for Search {
+    const NAMES: &str = "search_metadata search_function search_target start_time end_time";
+    const TAKES_OTHERS: bool = false;
+}
+
 impl Search {
+    pub fn from_keywords(mut keywords: Kwargs) -> Result<Self> {
+        Ok(Self {
+            metadata: keywords.take("search_metadata")?,
+            functions: globs(keywords.take("search_function")?),
+            targets: globs(keywords.take("search_target")?),
+            start: keywords.take("start_time")?,
+            end: keywords.take("end_time")?,
+        })
+    }
+
     pub fn finds(&self, job: &Job) -> bool {
         let functions: Vec<_> = job.command.calls().iter().map(|(fun, _)| (*fun).into()).collect();
         let target = &job.target.expression;
