@@ -199,8 +199,11 @@ impl<Link: Clone> Dispatcher<Link> {
                 if never_sent { State::Withheld(Closure::Cancelled) } else { State::Unknown },
             );
         }
-        self.set_dialect(minion, None);
-        self.peers.remove(minion);
+        // A Salt minion keeps the broadcast key, and uses it at once if its id is accepted again.
+        if self.dialect(minion) != Some(Dialect::Classic) {
+            self.set_dialect(minion, None);
+            self.peers.remove(minion);
+        }
     }
 
     /// `report` came on `link`, from `journal`. That link may have been replaced since.
@@ -221,8 +224,8 @@ impl<Link: Clone> Dispatcher<Link> {
         let refusal = job.filter(|job| !(job.broadcast && is_classic)).and_then(|job| job.closure);
         let next = match (report, state) {
             (Report::Returned(result), _) => return self.returned(minion, result),
-            (Report::Interrupted, Some(_)) => State::Interrupted,
             (_, Some(State::Sent(asked) | State::Running(asked))) if asked != journal => return,
+            (Report::Interrupted, Some(_)) => State::Interrupted,
             (Report::Accepted, Some(State::Sent(_))) => State::Running(journal),
             (Report::Refused, Some(State::Sent(_))) => {
                 refusal.map_or(State::Unknown, State::Withheld)
@@ -263,7 +266,10 @@ impl<Link: Clone> Dispatcher<Link> {
             old.map(|(it, (_, minions))| (*it, minions.clone())).collect::<Vec<_>>()
         {
             for minion in minions {
-                if self.peer(&minion).open.get(&ticket).copied().is_some_and(is_unconfirmed) {
+                let peer = self.peer(&minion);
+                // A Salt minion will never say how a job that its predecessor started has ended.
+                let is_salt = peer.dialect == Some(Dialect::Classic) && peer.link.is_none();
+                if peer.open.get(&ticket).is_some_and(|state| is_salt || is_unconfirmed(*state)) {
                     self.set(ticket, &minion, State::Unknown);
                 }
             }

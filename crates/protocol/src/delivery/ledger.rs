@@ -14,6 +14,7 @@ pub enum Entry {
     /// Its process is gone. The result, or the lack of one, waits to be acknowledged.
     Ended,
     Acknowledged,
+    /// It never starts. That is promised only once the record has been written afresh.
     Refused,
 }
 
@@ -74,7 +75,10 @@ impl Ledger {
             Some(Entry::Running) => return Reaction::Report(Report::Accepted),
             // An end is sent unasked, again and again until it is acknowledged.
             Some(Entry::Ended) => return Reaction::Nothing,
-            Some(Entry::Refused) => return Reaction::Report(Report::Refused),
+            // The record may be one whose writing failed, or was cut short before it was synced.
+            Some(Entry::Refused) => {
+                journal.refuse(*ticket).map(|()| Reaction::Report(Report::Refused))
+            }
             Some(Entry::Acknowledged) => return Reaction::Report(Report::Forgotten),
             None if run && is_quick(job) => return Reaction::Answer,
             // A missing record proves nothing if there may have been one, or never would be.
@@ -83,10 +87,12 @@ impl Ledger {
                 self.entries.insert(*ticket, Entry::Running);
                 Reaction::Start
             }),
-            None => journal.refuse(*ticket).map(|()| {
+            None => {
+                let written = journal.refuse(*ticket);
+                // Even a write that fails may leave its record, so the job must not start now.
                 self.settle(*ticket, Entry::Refused, journal);
-                Reaction::Report(Report::Refused)
-            }),
+                written.map(|()| Reaction::Report(Report::Refused))
+            }
         };
         recorded.unwrap_or_else(|error| Reaction::Report(Report::CannotJournal(error.to_string())))
     }

@@ -7,6 +7,8 @@ mod dispatcher;
 mod ledger;
 #[cfg(test)]
 mod simulation;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 use std::fmt;
