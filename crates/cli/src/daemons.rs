@@ -107,6 +107,7 @@ fn job() -> ExitCode {
 fn prepare(config: &CommonConfig) -> Result<(), Failure> {
     user::become_user(&config.user)?;
     logging::init(config, &config.log_file);
+    logging::warn_of_options(config);
     Ok(())
 }
 

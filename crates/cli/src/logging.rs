@@ -25,6 +25,10 @@ pub fn init(config: &CommonConfig, log_file: &Path) {
         return;
     }
     faults.iter().for_each(|fault| tracing::warn!("{fault}"));
+}
+
+/// For a daemon as it starts, and for `salt-call`. On every command these would be noise.
+pub fn warn_of_options(config: &CommonConfig) {
     for warning in &config.warnings {
         if warning.harmless {
             tracing::info!(target: "saltire_config", "{warning}");

@@ -110,7 +110,11 @@ impl Published {
                 }
                 // After a restart, the master tells everything again.
                 Ok(Reply::Answer(_)) => {}
-                Ok(Reply::Done) => return Ok(None),
+                Ok(Reply::Done)
+                    if self.matched.minions.iter().all(|it| self.answered.contains(it)) =>
+                {
+                    return Ok(None);
+                }
                 Ok(other) => return Err(unexpected(&other)),
                 Err(Error::Lost(_)) => {
                     let follow = Request::Follow { jid: jid.clone(), timeout: self.timeout };

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rand::seq::SliceRandom;
 use saltire_protocol::MinionId;
 use saltire_protocol::job::{Answer, Command};
-use saltire_protocol::local::{Matched, Publish};
+use saltire_protocol::local::{Contact, Matched, Presence, Publish};
 use saltire_target::Target;
 use saltire_value::{Map, Value};
 
@@ -47,6 +47,26 @@ impl Client {
         let mut answers = self.publish(publish)?.collect::<Result<Vec<_>, _>>()?;
         answers.sort_by(|one, other| one.minion.cmp(&other.minion));
         Ok(answers)
+    }
+
+    /// Who is up, by their links. Only classic minions, which have none, are pinged.
+    pub fn census(
+        &self,
+        target: &Target,
+        timeout: Duration,
+        limit: Option<Duration>,
+    ) -> Result<RollCall, Error> {
+        let (minions, unknown) = self.presence(target)?;
+        let classic = minions.iter().filter(|it| matches!(it.contact, Contact::Classic { .. }));
+        let classic = Target::list(classic.map(|it| &it.minion));
+        let answered = self.roll_call(&classic, timeout, limit)?.up;
+        let is_up = |it: &Presence| {
+            matches!(it.contact, Contact::Linked { .. })
+                || answered.binary_search(&it.minion).is_ok()
+        };
+        let (up, down): (Vec<_>, _) = minions.into_iter().partition(is_up);
+        let ids = |minions: Vec<Presence>| minions.into_iter().map(|it| it.minion).collect();
+        Ok(RollCall { up: ids(up), down: ids(down), unknown })
     }
 
     /// Pings a target. Whoever is silent at `limit` counts as down, even if the master still waits.

@@ -41,8 +41,6 @@ options! {
     cachedir: PathBuf = "/var/cache/salt/{role}";
     /// The folder for Unix sockets.
     sock_dir: PathBuf = "/var/run/salt/{role}";
-    /// Create missing folders at start, and check their permissions.
-    verify_env: bool = true;
     /// The size, in bits, of a newly generated RSA key.
     keysize: usize = 2048;
     /// The digest for file hashes and key fingerprints.

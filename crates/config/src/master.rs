@@ -106,11 +106,11 @@ options! {
     minimum_auth_version: u32 = 3;
     /// Refuse requests older than this; 0 sets no limit.
     request_server_ttl: Option<Duration> as IfPositive<Duration> = 0;
-    /// How often the key that seals publishes is replaced; 0 is never.
+    /// How often the broadcast key and the keys of links are replaced; 0 is never.
     publish_session: Option<Duration> as IfPositive<Duration> = 86_400;
     /// Replace that key whenever a minion's key is deleted or rejected.
     rotate_aes_key: bool = true;
-    /// Ping every minion after replacing that key, so that they fetch it at once.
+    /// Ping every minion after a rotation. They take up the new key at once even without this.
     ping_on_rotate: bool = false;
 
     /// Raise an event for each attempt to sign in.

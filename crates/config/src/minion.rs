@@ -63,16 +63,16 @@ options! {
     rejected_retry: bool = false;
     /// How long to wait for the answer to a sign-in.
     auth_timeout: Duration as Period = 5;
-    /// How many unanswered sign-ins make an attempt fail.
+    /// How many times a job or `salt-call` tries to reach the master. The daemon tries for ever.
     auth_tries: u32 = 7;
-    /// How long to wait for the answer to any other request.
+    /// How long a Salt master may send nothing in answer to a request. A link has heartbeats instead.
     request_channel_timeout: Duration as Period = 60;
-    /// How many times such a request is sent.
+    /// How many times a request is sent, if repeating it does no harm.
     request_channel_tries: u32 = 3;
     /// The first wait before connecting again.
-    recon_default: Duration as Milliseconds = 1000;
+    recon_default: Duration as Milliseconds = 100;
     /// The longest wait before connecting again.
-    recon_max: Duration as Milliseconds = 10_000;
+    recon_max: Duration as Milliseconds = 2000;
 
     /// Grains to set, which win over those that are collected.
     grains: Map = Map::new();

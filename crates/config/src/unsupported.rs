@@ -85,6 +85,7 @@ pub(crate) const NEEDLESS: &[(&str, &str)] = &[
          roots_update_interval grains_cache grains_cache_expiration reactor_worker_threads \
          reactor_worker_hwm minion_jid_queue_hwm",
     ),
+    ("missing folders are always made, and existing ones are never changed", "verify_env"),
     (
         "the minion always reconnects by itself, with a random delay",
         "ping_interval auth_safemode master_tries master_alive_interval restart_on_error \

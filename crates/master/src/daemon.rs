@@ -68,7 +68,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     let (jobs, inbox) = Jobs::new();
     let master = Arc::new(Master {
         admissions: Admissions::new(keys.clone(), Arc::clone(&config)),
-        accepted: AcceptedKeys::new(keys)?,
+        accepted: AcceptedKeys::new(keys),
         sessions: Sessions::default(),
         clear: ClearCommands::start(&config)?,
         broadcast: Broadcast::start(&config, &identity, &mut tasks)?,

@@ -50,12 +50,12 @@ impl GrainCache {
         lock(&self.loaded).insert(minion.clone(), Arc::new(grains));
     }
 
-    pub fn unload(&self, minion: &MinionId) {
-        lock(&self.loaded).remove(minion);
+    pub fn unload_where(&self, is_gone: impl Fn(&MinionId) -> bool) {
+        lock(&self.loaded).retain(|minion, _| !is_gone(minion));
     }
 
     pub fn delete(&self, minion: &MinionId) -> io::Result<()> {
-        self.unload(minion);
+        lock(&self.loaded).remove(minion);
         self.path(minion).map_or(Ok(()), |path| disk::remove(&path).map(drop))
     }
 

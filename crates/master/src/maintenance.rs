@@ -63,27 +63,19 @@ fn report(outcome: io::Result<()>) {
 
 /// When this returns, no key that has gone can do anything, or be sent anything.
 pub async fn keys_changed(master: &Arc<Master>, rotate: bool) -> io::Result<()> {
-    let (mut revoked, links) = block_in_place(|| {
-        let links =
+    let unlinked = block_in_place(|| {
+        let is_gone = master.accepted.departed()?;
+        master.sessions.end_where(&is_gone);
+        master.grains.unload_where(&is_gone);
+        let void =
             master.links.all().into_iter().filter(|link| !link.minion.is_still_accepted(master));
-        master.accepted.departed().map(|departed| (departed, links.collect::<Vec<_>>()))
+        let closed = void.inspect(|link| link.close("its key is no longer accepted"));
+        io::Result::Ok(closed.map(|link| link.minion.id().clone()).collect())
     })?;
-    for link in links {
-        link.close("its key is no longer accepted");
-        revoked.push(link.minion.id().clone());
-    }
-    for minion in &revoked {
-        master.sessions.end(minion);
-        master.grains.unload(minion);
-    }
     if rotate {
         rotate_keys(master).await;
     }
-    if revoked.is_empty() {
-        Ok(())
-    } else {
-        master.jobs.revoked(revoked).await.map_err(io::Error::other)
-    }
+    master.jobs.revoke(unlinked).await.map_err(io::Error::other)
 }
 
 async fn rotate_keys(master: &Arc<Master>) {

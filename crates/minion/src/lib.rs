@@ -2,6 +2,7 @@
 
 mod call;
 mod daemon;
+mod doctor;
 mod identity;
 mod jobs;
 pub mod key_pair;
@@ -11,6 +12,7 @@ mod uplink;
 
 pub use call::Caller;
 pub use daemon::run;
+pub use doctor::{Finding, examine};
 pub use jobs::JobProcess;
 use saltire_modules::Context;
 use saltire_modules::function::Registry;

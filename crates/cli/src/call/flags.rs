@@ -21,6 +21,10 @@ pub(super) struct Flags {
     #[arg(short, long, alias = "documentation")]
     pub doc: bool,
 
+    /// Check each step on the way to the master, and say what to mend
+    #[arg(long)]
+    pub doctor: bool,
+
     /// Use this host's files, and no master
     #[arg(long)]
     pub local: bool,

@@ -1,5 +1,6 @@
 //! `salt-call`.
 
+mod doctor;
 mod flags;
 
 use std::process::ExitCode;
@@ -20,6 +21,7 @@ const NO_SUCH_FUNCTION: u8 = 255;
 enum Request<'a> {
     Help { prefix: &'a str },
     Grains,
+    Doctor,
     Call { function: &'a str, words: &'a [String] },
 }
 
@@ -31,6 +33,7 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     let request = request(&flags).map_err(Failure::usage)?;
     let config = MinionConfig::load(&flags.common.config_dir, flags.overrides()?)?;
     crate::logging::init(&config, &config.log_file);
+    crate::logging::warn_of_options(&config);
     if !flags.file_root.is_empty() && config.file_client != FileClient::Local {
         warn("Warning: --file-root is ignored without --local, since files come from the master");
     }
@@ -39,6 +42,7 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
 
     match request {
         Request::Help { prefix } => print_help(prefix, &printer)?,
+        Request::Doctor => return doctor::run(&config, &printer, flags.output.output.is_some()),
         Request::Grains => {
             let grains = if flags.skip_grains {
                 Map::new()
@@ -56,6 +60,8 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
 
 fn request(flags: &Flags) -> Result<Request<'_>, &'static str> {
     match flags.words.as_slice() {
+        [] if flags.doctor && !flags.local => Ok(Request::Doctor),
+        _ if flags.doctor => Err("--doctor takes no function, and cannot be --local"),
         [_, ..] if flags.grains_run => Err("-g/--grains does not accept any arguments"),
         [] if flags.doc => Ok(Request::Help { prefix: "" }),
         [prefix] if flags.doc => Ok(Request::Help { prefix }),

@@ -18,6 +18,11 @@ pub struct Flags {
     #[arg(short, long, value_name = "SECONDS")]
     pub timeout: Option<i64>,
 
+    /// Hold the job for minions that are away, for a time such as 90s, 2h or "1d 12h"
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(conflicts_with_all = ["batch", "static", "subset"])]
+    pub deliver_within: Option<std::time::Duration>,
+
     /// Print the job's id, and do not wait for answers
     #[arg(long, conflicts_with_all = ["batch", "static", "progress", "cli_summary"])]
     pub r#async: bool,
@@ -189,4 +194,15 @@ impl EauthFlags {
             ("--password", self.password.is_some()),
         ])
     }
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> Result<std::time::Duration, String> {
+    let span =
+        text.parse::<i64>().map_or_else(|_| text.to_owned(), |seconds| format!("{seconds}s"));
+    let days = jiff::SpanRelativeTo::days_are_24_hours();
+    let duration = span.parse::<jiff::Span>().and_then(|span| span.to_duration(days)).ok();
+    let positive =
+        duration.filter(|duration| duration.is_positive()).and_then(|it| it.try_into().ok());
+    positive.ok_or_else(|| "give a time such as 90s, 30m, 2h or 7d".to_owned())
 }

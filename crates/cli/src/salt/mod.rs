@@ -93,6 +93,7 @@ impl Salt {
         let separator = self.flags.args_separator.as_deref().unwrap_or(",");
         let command = words::command(function, words, separator, &self.flags.arguments.no_parse())?;
         let mut job = saltire_client::request(command, target, self.config.timeout);
+        job.deliver_within = self.flags.deliver_within;
         job.options = self.flags.job_options();
         Ok(job)
     }
@@ -119,6 +120,9 @@ impl Salt {
         match size.or(self.flags.r#static.then_some(BatchSize::Percent(100.0))) {
             Some(_) if self.flags.r#async => Err(Failure::usage(
                 "Saltire does not support --async for a job that must run as a batch",
+            )),
+            Some(_) if job.deliver_within.is_some() => Err(Failure::usage(
+                "--deliver-within cannot be used for a job that must run as a batch",
             )),
             Some(size) => {
                 let wait = batching.batch_wait.unwrap_or(self.config.batch_wait);

@@ -150,10 +150,20 @@ async fn publish(master: &Arc<Master>, load: Map) -> Result<Map, String> {
             if let Err(error) = write_load(&master.config.cachedir, job, &ids(&matched.minions)) {
                 tracing::error!("Salt's client will not wait for job {}: {error}", job.jid);
             }
+            tokio::spawn(wake_client(Arc::clone(master)));
             map! { "jid" => &job.jid, "minions" => ids(&matched.minions), "missing" => ids(&matched.missing) }
         }
     };
     Ok(map! { "enc" => "clear", "load" => load })
+}
+
+/// Salt 3007's client overlooks the events that come before it first looks, until another comes.
+/// A result that is as quick as ours would be shown only at the timeout.
+async fn wake_client(master: Arc<Master>) {
+    for milliseconds in [20, 100, 500, 2000] {
+        tokio::time::sleep(Duration::from_millis(milliseconds)).await;
+        master.bus.fire("saltire/wake", Map::new);
+    }
 }
 
 /// Salt's client waits for results only if it finds the job in Salt's own job cache.

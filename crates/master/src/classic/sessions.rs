@@ -113,7 +113,7 @@ impl Sessions {
         lock(&self.0).iter().map(|(minion, session)| (minion.clone(), session.heard.1)).collect()
     }
 
-    pub fn end(&self, minion: &MinionId) {
-        lock(&self.0).remove(minion);
+    pub fn end_where(&self, is_gone: impl Fn(&MinionId) -> bool) {
+        lock(&self.0).retain(|minion, _| !is_gone(minion));
     }
 }

@@ -115,7 +115,7 @@ impl<Tell: FnMut(Answer)> Follower<'_, Tell> {
             }
             Update::State(minion, _) if self.answered.contains(&minion) => {}
             Update::State(minion, state) => {
-                self.silent.insert(minion.clone(), (state, None));
+                self.silent.entry(minion.clone()).or_insert((state, None)).0 = state;
                 if !state.is_open() && state != State::Broadcast {
                     self.give_verdict(&minion);
                 }

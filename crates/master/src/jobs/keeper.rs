@@ -37,6 +37,8 @@ pub struct Keeper {
     latest: Ticket,
     /// The links that the dispatcher has been told of.
     links: HashMap<MinionId, Arc<Link>>,
+    /// When each minion last signed in as a classic one.
+    classic_since: HashMap<MinionId, Instant>,
     followers: HashMap<Jid, Vec<mpsc::UnboundedSender<Update>>>,
     /// Those who wait for the present batch to be stored.
     waiting: Vec<Reply<()>>,
@@ -46,35 +48,32 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    pub fn new(master: Arc<Master>, mut store: Box<dyn JobStore>) -> store::Result<Self> {
+    pub fn new(master: Arc<Master>, store: Box<dyn JobStore>) -> store::Result<Self> {
         let (saved, latest, restored) = (store.saved()?, store.latest()?, store.is_restored());
         if restored {
             tracing::warn!(
                 "The job store has been restored from a copy. Jobs that it has as unsent are not sent"
             );
         }
-        let known =
-            saved.jobs.iter().flat_map(|(_, states)| states.iter().map(|(minion, _)| minion));
-        let known = known.chain(saved.dialects.iter().map(|(minion, _)| minion));
-        let revoked: Vec<_> =
-            known.filter(|minion| !master.accepted.contains(minion)).cloned().collect();
-        let mut dispatcher = Dispatcher::new(saved, restored);
-        revoked.iter().for_each(|minion| dispatcher.revoked(minion));
-        let first = store.commit(&dispatcher.take_step().changes, latest, Timestamp::now());
-
-        let (links, followers, waiting) = Default::default();
+        let dispatcher = Dispatcher::new(saved, restored);
+        let (links, classic_since, followers, waiting, revoked) = Default::default();
         let mut this = Self {
             master,
             store,
             dispatcher,
             latest,
             links,
+            classic_since,
             followers,
             waiting,
             revoked,
             is_failing: false,
         };
-        if let Err(error) = first {
+        this.revoke(Vec::new());
+        // Made even with nothing to change, as the first commit of a run is what dates the store.
+        if let Err(error) =
+            this.store.commit(&this.dispatcher.take_step().changes, latest, Timestamp::now())
+        {
             this.start_over(&error)?;
         }
         Ok(this)
@@ -132,14 +131,21 @@ impl Keeper {
             match self.master.links.get(&minion).filter(|link| link.closing.borrow().is_none()) {
                 Some(link)
                     if self.links.get(&minion).is_some_and(|known| Arc::ptr_eq(known, &link)) => {}
-                Some(link) => {
-                    self.dispatcher.linked(&minion, Arc::clone(&link), link.journal);
-                    self.links.insert(minion, link);
-                }
+                Some(link) => self.take_link(link),
                 None if self.links.remove(&minion).is_some() => self.dispatcher.unlinked(&minion),
                 None => {}
             }
         }
+    }
+
+    fn take_link(&mut self, link: Arc<Link>) {
+        let minion = link.minion.id();
+        // The host may have gone back to Salt since this hello. Only a newer one shows that it has not.
+        if self.classic_since.get(minion).is_some_and(|since| link.greeted <= *since) {
+            return link.close("a Salt minion has signed in under its id");
+        }
+        self.dispatcher.linked(minion, Arc::clone(&link), link.journal);
+        self.links.insert(minion.clone(), link);
     }
 
     fn take(&mut self, task: Task) -> store::Result<()> {
@@ -168,7 +174,9 @@ impl Keeper {
                 if result.jid.as_str() == JobReturn::NEW_JID {
                     result.jid = self.issue()?.1;
                     let arg = result.details.get("fun_args").cloned();
-result.details.extend(map! { "arg" => arg, "tgt_type" => "glob", "tgt" => &minion });
+                    result
+                        .details
+                        .extend(map! { "arg" => arg, "tgt_type" => "glob", "tgt" => &minion });
                 }
                 self.dispatcher.returned(&minion, result);
                 self.waiting.push(reply);
@@ -184,16 +192,11 @@ result.details.extend(map! { "arg" => arg, "tgt_type" => "glob", "tgt" => &minio
                     );
                 }
                 self.dispatcher.signed_in_classic(&minion);
+                self.classic_since.insert(minion, Instant::now());
                 self.waiting.push(reply);
             }
-            Task::Revoked(minions, reply) => {
-                for minion in &minions {
-                    self.links.remove(minion);
-                    self.dispatcher.revoked(minion);
-                    // It may have linked with a new key already.
-                    self.master.jobs.link_changed(minion);
-                }
-                self.revoked.extend(minions);
+            Task::Revoke(minions, reply) => {
+                self.revoke(minions);
                 self.waiting.push(reply);
             }
             Task::Expire(age) => {
@@ -209,6 +212,22 @@ result.details.extend(map! { "arg" => arg, "tgt_type" => "glob", "tgt" => &minio
             Task::Wake | Task::Stop => {}
         }
         Ok(())
+    }
+
+    fn revoke(&mut self, mut minions: Vec<MinionId>) {
+        match self.master.accepted.departed() {
+            Ok(is_gone) => {
+                minions.extend(self.dispatcher.minions().filter(|it| is_gone(it)).cloned())
+            }
+            Err(error) => tracing::error!("Cannot tell which keys are gone: {error}"),
+        }
+        for minion in &minions {
+            self.links.remove(minion);
+            self.dispatcher.revoked(minion);
+            // It may have linked with a new key already.
+            self.master.jobs.link_changed(minion);
+        }
+        self.revoked.extend(minions);
     }
 
     /// The next ticket, and its jid. Both rise whatever the clock does.
@@ -341,9 +360,7 @@ result.details.extend(map! { "arg" => arg, "tgt_type" => "glob", "tgt" => &minio
         self.dispatcher = Dispatcher::new(self.store.saved()?, self.store.is_restored());
         self.revoked.iter().for_each(|minion| self.dispatcher.revoked(minion));
         self.dispatcher.expire(Timestamp::now());
-        self.links.iter().for_each(|(minion, link)| {
-            self.dispatcher.linked(minion, Arc::clone(link), link.journal)
-        });
+        std::mem::take(&mut self.links).into_values().for_each(|link| self.take_link(link));
         Ok(())
     }
 

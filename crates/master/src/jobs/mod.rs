@@ -82,7 +82,7 @@ pub enum Task {
     Report(Arc<Link>, Ticket, Report),
     Return(MinionId, JobReturn, Reply<()>),
     SignedInClassic(MinionId, Reply<()>),
-    Revoked(Vec<MinionId>, Reply<()>),
+    Revoke(Vec<MinionId>, Reply<()>),
     Expire(Duration),
     /// Look at `changed_links`.
     Wake,
@@ -143,8 +143,9 @@ impl Jobs {
         self.ask(|reply| Task::SignedInClassic(minion, reply)).await
     }
 
-    pub async fn revoked(&self, minions: Vec<MinionId>) -> Result<(), String> {
-        self.ask(|reply| Task::Revoked(minions, reply)).await
+    /// Ends the jobs of `minions`, whose keys were replaced, and of any minion that has no key.
+    pub async fn revoke(&self, minions: Vec<MinionId>) -> Result<(), String> {
+        self.ask(|reply| Task::Revoke(minions, reply)).await
     }
 
     pub async fn reported(&self, link: Arc<Link>, ticket: Ticket, report: Report) {

@@ -1,6 +1,6 @@
 //! The accepted keys, parsed once but checked against their files at every use.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::sync::{Arc, Mutex};
 use std::{fs, io};
@@ -24,14 +24,11 @@ impl Stamp {
 pub struct AcceptedKeys {
     pub store: KeyStore,
     parsed: Mutex<HashMap<MinionId, (Stamp, Arc<PublicKey>)>>,
-    /// The ids that were accepted when that was last looked into.
-    known: Mutex<BTreeSet<MinionId>>,
 }
 
 impl AcceptedKeys {
-    pub fn new(store: KeyStore) -> io::Result<Self> {
-        let known = store.list(KeyState::Accepted)?.into_iter().collect();
-        Ok(Self { store, parsed: Mutex::default(), known: Mutex::new(known) })
+    pub fn new(store: KeyStore) -> Self {
+        Self { store, parsed: Mutex::default() }
     }
 
     pub fn list(&self) -> io::Result<Vec<MinionId>> {
@@ -51,7 +48,6 @@ impl AcceptedKeys {
             PublicKey::from_pem(&self.store.read(KeyState::Accepted, minion).ok()??).ok()?,
         );
         lock(&self.parsed).insert(minion.clone(), (stamp, Arc::clone(&key)));
-        lock(&self.known).insert(minion.clone());
         Some(key)
     }
 
@@ -64,14 +60,14 @@ impl AcceptedKeys {
         fs::metadata(self.store.folder(KeyState::Accepted)).ok().as_ref().map(Stamp::of)
     }
 
-    /// The ids whose keys have gone since this was last asked.
-    pub fn departed(&self) -> io::Result<Vec<MinionId>> {
-        let departed: Vec<_> = {
-            let mut known = lock(&self.known);
-            let before = std::mem::replace(&mut *known, self.list()?.into_iter().collect());
-            before.difference(&known).cloned().collect()
+    /// A test of whether an id has no key, quick enough to put to the whole fleet.
+    pub fn departed(&self) -> io::Result<impl Fn(&MinionId) -> bool> {
+        let listed = self.list()?;
+        // One that is not listed may have been accepted since.
+        let is_gone = move |minion: &MinionId| {
+            listed.binary_search(minion).is_err() && !self.contains(minion)
         };
-        lock(&self.parsed).retain(|minion, _| departed.binary_search(minion).is_err());
-        Ok(departed)
+        lock(&self.parsed).retain(|minion, _| !is_gone(minion));
+        Ok(is_gone)
     }
 }

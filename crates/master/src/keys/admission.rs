@@ -69,7 +69,7 @@ mod tests {
     use std::sync::LazyLock;
 
     use saltire_protocol::crypto::PrivateKey;
-    use saltire_value::map;
+    use saltire_value::{map, yaml};
 
     use super::*;
 
@@ -82,7 +82,8 @@ mod tests {
         fn new(mut options: Map) -> Self {
             let root = tempfile::tempdir().unwrap();
             options.insert("root_dir", root.path().to_str());
-            let config = Arc::new(MasterConfig::load(root.path(), options).unwrap());
+            fs::write(root.path().join("master"), yaml::dump(&options.into())).unwrap();
+            let config = Arc::new(MasterConfig::load(root.path(), Map::new()).unwrap());
             let store = KeyStore::new(&config.pki_dir);
             store.make_folders().unwrap();
             Self(root, Admissions::new(store, config))

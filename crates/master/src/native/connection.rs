@@ -52,6 +52,7 @@ pub async fn serve(
         minion: minion.clone(),
         address,
         since: Timestamp::now(),
+        greeted: std::time::Instant::now(),
         instance,
         journal,
         replies: replies.clone(),

@@ -22,6 +22,8 @@ pub struct Link {
     pub minion: Authenticated,
     pub address: SocketAddr,
     pub since: Timestamp,
+    /// The same moment, on a clock that cannot jump.
+    pub greeted: std::time::Instant,
     pub instance: u64,
     pub journal: JournalId,
     pub replies: Sender<ToMinion>,

@@ -3,11 +3,13 @@
 use std::cmp::Ordering;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use saltire_client::{EventBus, RollCall};
 use saltire_modules::function::{FromArgument, Function};
 use saltire_modules::grains::SALT_VERSION;
 use saltire_modules::{Error, Result, function, functions};
 use saltire_protocol::MinionId;
+use saltire_protocol::delivery::Absence;
 use saltire_protocol::job::Answer;
 use saltire_protocol::local::{Contact, Presence};
 use saltire_target::{Target, TargetKind};
@@ -18,16 +20,15 @@ use super::context::failed;
 use crate::keys::{KeyState, KeyStore};
 
 pub fn functions() -> Vec<Function<Context>> {
-    functions![status, up, down, present, not_present, versions]
+    functions![status, up, down, present, not_present, presence, versions]
 }
 
-/// The one place where these runners learn who is up. It pings.
-fn presence(context: &Context, target: &Target, patience: Patience) -> Result<RollCall> {
+fn census(context: &Context, target: &Target, patience: Patience) -> Result<RollCall> {
     let target = target.expand_nodegroups(&context.config.nodegroups).map_err(failed)?;
     let given = |seconds: Option<Seconds>| seconds.map(|it| it.0).filter(|it| !it.is_zero());
     let timeout = given(patience.timeout).unwrap_or(context.config.timeout);
     let limit = given(patience.gather_job_timeout).map(|more| timeout.saturating_add(more));
-    let roll = context.client().roll_call(&target, timeout, limit).map_err(failed)?;
+    let roll = context.client().census(&target, timeout, limit).map_err(failed)?;
     for minion in &roll.unknown {
         tracing::warn!("Unknown minion '{minion}': no key is accepted for this id");
     }
@@ -62,7 +63,8 @@ fn ids(minions: &[MinionId]) -> Value {
 
 /// Lists the minions of the target `tgt` that are up, and those that are down.
 ///
-/// A minion is down if it does not answer within `timeout` plus `gather_job_timeout` seconds.
+/// A Saltire minion is up if it has a link. A Salt minion is pinged, and has `timeout` plus
+/// `gather_job_timeout` seconds to answer. `manage.presence` says since when, and why.
 #[function]
 fn status(
     context: &Context,
@@ -75,8 +77,7 @@ fn status(
     if !output {
         tracing::warn!("output=False has no effect, as in Salt; use --quiet");
     }
-    let roll =
-        presence(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
+    let roll = census(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
     Ok(map! { "up" => ids(&roll.up), "down" => ids(&roll.down) })
 }
 
@@ -89,8 +90,7 @@ fn up(
     timeout: Option<Seconds>,
     gather_job_timeout: Option<Seconds>,
 ) -> Result<Value> {
-    let roll =
-        presence(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
+    let roll = census(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
     Ok(ids(&roll.up))
 }
 
@@ -106,8 +106,14 @@ fn down(
     timeout: Option<Seconds>,
     gather_job_timeout: Option<Seconds>,
 ) -> Result<Value> {
-    let roll =
-        presence(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
+    let mut roll =
+        census(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
+    if removekeys {
+        // Just after a restart of the master, a healthy minion has no link for a moment.
+        let time = timeout.map_or(context.config.timeout, |it| it.0);
+        roll.down =
+            context.client().roll_call(&Target::list(&roll.down), time, None).map_err(failed)?.down;
+    }
     if removekeys && !roll.down.is_empty() {
         let deleted = roll.down.iter().try_for_each(|minion| delete_key(context, minion));
         // Even after a failure, so that what was deleted is in force.
@@ -141,7 +147,7 @@ fn present(
     subset: Option<Value>,
     #[default(false)] show_ip: bool,
 ) -> Result<Value> {
-    let up = presence(context, &among(subset), Patience::default())?.up;
+    let up = census(context, &among(subset), Patience::default())?.up;
     if !show_ip {
         return Ok(ids(&up));
     }
@@ -171,7 +177,7 @@ fn not_present(
     if show_ip {
         tracing::warn!("show_ip has no effect here, as in Salt: an absent minion has no address");
     }
-    Ok(ids(&presence(context, &among(subset), Patience::default())?.down))
+    Ok(ids(&census(context, &among(subset), Patience::default())?.down))
 }
 
 fn among(subset: Option<Value>) -> Target {
@@ -179,6 +185,29 @@ fn among(subset: Option<Value>) -> Target {
         Some(ids) => Target::new(TargetKind::List, ids),
         None => Target::new(TargetKind::Glob, "*"),
     }
+}
+
+/// Says for each minion of the target `tgt` how it is connected, or since when and why it is not.
+#[function]
+fn presence(
+    context: &Context,
+    #[default("*")] tgt: Value,
+    #[default("glob")] tgt_type: String,
+) -> Result<Map> {
+    let (minions, _) = context.client().presence(&target(tgt, &tgt_type)?).map_err(failed)?;
+    let time = |time: Timestamp| format!("{time:.0}");
+    let describe = |contact| match contact {
+        Contact::Linked { address, since } => {
+            map! { "state" => "linked", "address" => address.to_string(), "since" => time(since) }
+        }
+        Contact::Classic { address, last_heard } => {
+            map! { "state" => "classic", "address" => address.to_string(), "last_seen" => time(last_heard) }
+        }
+        Contact::Away(Absence { since, cause }) => {
+            map! { "state" => "away", "since" => time(since), "cause" => cause }
+        }
+    };
+    Ok(minions.into_iter().map(|it| (Value::from(&it.minion), describe(it.contact))).collect())
 }
 
 /// Groups the minions by whether their release of Salt is the master's, an older or a newer one.

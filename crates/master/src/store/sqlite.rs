@@ -15,7 +15,7 @@ use saltire_value::{Value, from_value, map, msgpack};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::restore::Mark;
+use super::restore::Marks;
 use super::{Delivery, Error, JobReader, JobStore, Result, StoredJob};
 
 const FORMAT_VERSION: u32 = 1;
@@ -35,11 +35,12 @@ errors_from!(rusqlite::Error, msgpack::Error, io::Error, BadId, jiff::Error);
 
 pub struct Sqlite {
     db: Connection,
-    mark: Mark,
+    marks: Marks,
     keeps_results: bool,
     restored: bool,
-    /// Whether the mark has been renewed, which waits for the first commit.
-    marked: bool,
+    /// The mark for this run, made but not yet recorded. That waits for the first commit.
+    mark: Option<String>,
+    is_marked: bool,
 }
 
 impl Sqlite {
@@ -60,7 +61,8 @@ impl Sqlite {
             let mut store = Self::new(db, &path)?;
             let recorded: Option<String> =
                 store.db.query_row("SELECT mark FROM origin", [], |it| it.get(0))?;
-            store.restored = recorded.is_some() && recorded != store.mark.identity()?;
+            store.restored =
+                recorded.map(|mark| store.marks.has(&mark)).transpose()? == Some(false);
             Ok(Self { keeps_results, ..store })
         };
         open().map_err(|Error(cause)| Error(format!("{}: {cause}", path.display())))
@@ -97,10 +99,11 @@ impl Sqlite {
         }
         Ok(Self {
             db,
-            mark: Mark::beside(path),
+            marks: Marks::beside(path),
+            mark: None,
             keeps_results: true,
             restored: false,
-            marked: false,
+            is_marked: false,
         })
     }
 
@@ -187,10 +190,6 @@ impl Sqlite {
             ],
         )
     }
-
-    fn renew_mark(&self) -> Result<()> {
-        self.execute("UPDATE origin SET mark = ?", [self.mark.renew()?]).map(drop)
-    }
 }
 
 impl JobReader for Sqlite {
@@ -227,8 +226,15 @@ impl JobStore for Sqlite {
     fn latest(&self) -> Result<Ticket> {
         let (origin, serial): (i64, i64) =
             self.db.query_row("SELECT id, serial FROM origin", [], |row| row.try_into())?;
-        // Minions may have seen serials that the copy knows nothing of, so it starts a new series.
-        Ok(Ticket { origin: if self.restored { new_origin() } else { origin as u64 }, serial })
+        if !self.restored {
+            return Ok(Ticket { origin: origin as u64, serial });
+        }
+        // Jobs were issued that the copy knows nothing of. Neither their tickets nor, if the clock is
+        // behind and serials are being counted one by one, their jids may come round again.
+        Ok(Ticket {
+            origin: new_origin(),
+            serial: serial.saturating_add(rand::random_range(1_000_000..60_000_000)),
+        })
     }
 
     fn is_restored(&self) -> bool {
@@ -257,17 +263,23 @@ impl JobStore for Sqlite {
     }
 
     fn commit(&mut self, changes: &[Change], latest: Ticket, now: Timestamp) -> Result<Vec<bool>> {
+        if !self.is_marked && self.mark.is_none() {
+            self.mark = Some(self.marks.add()?);
+        }
         let transaction = self.db.unchecked_transaction()?;
         let news = changes.iter().map(|change| self.apply(change, now)).collect::<Result<_>>()?;
         self.execute(
             "UPDATE origin SET id = ?1, serial = ?2 WHERE id != ?1 OR serial != ?2",
             [latest.origin as i64, latest.serial],
         )?;
-        if !self.marked {
-            self.renew_mark()?;
+        if let Some(mark) = &self.mark {
+            self.execute("UPDATE origin SET mark = ?", [mark])?;
         }
         transaction.commit()?;
-        (self.restored, self.marked) = (false, true);
+        (self.restored, self.is_marked) = (false, true);
+        if let Some(Err(error)) = self.mark.take().map(|mark| self.marks.keep_only(&mark)) {
+            tracing::warn!("A restore of the job store may go unnoticed: {error}");
+        }
         Ok(news)
     }
 
@@ -277,7 +289,10 @@ impl JobStore for Sqlite {
     }
 
     fn close(&mut self) -> Result<()> {
-        if self.marked { self.renew_mark() } else { Ok(()) }
+        if std::mem::take(&mut self.is_marked) {
+            self.commit(&[], self.latest()?, Timestamp::now())?;
+        }
+        Ok(())
     }
 }
 

@@ -163,9 +163,10 @@ impl Minion {
 
     /// Also gives the master the grains.
     async fn fetch_pillar(&self, uplink: &Uplink, clean_cache: bool) -> Result<(), LinkError> {
-        let request = services::pillar_request(&self.config, &self.facts().0, clean_cache);
+        let grains = self.facts().0;
+        let request = services::pillar_request(&self.config, &grains, clean_cache);
         *lock(&self.pillar) = services::pillar_from(uplink.request(request).await?)?;
-        self.is_in_step.store(true, Ordering::Relaxed);
+        self.is_in_step.store(Arc::ptr_eq(&grains, &self.facts().0), Ordering::Relaxed);
         Ok(())
     }
 
@@ -188,6 +189,10 @@ impl Minion {
     /// Says that the link is up, and fires the start events if this is the first.
     async fn announce(&self, uplink: &Uplink, link: &str) -> Result<(), LinkError> {
         tracing::info!("Minion is ready to receive requests, over a {link}");
+        // The grains may have changed while the link was being made.
+        if !self.is_in_step.load(Ordering::Relaxed) {
+            self.try_for_pillar(uplink).await?;
+        }
         if self.announced.swap(true, Ordering::Relaxed) {
             return Ok(());
         }

@@ -12,7 +12,7 @@ use saltire_modules::function::Registry;
 use saltire_protocol::delivery::{Entry, Ledger, Order, Reaction, Report, State, Ticket, Verdict};
 use saltire_protocol::job::{Job, JobReturn, Return};
 use saltire_transport::lock;
-use saltire_value::map;
+use saltire_value::{Value, map};
 
 use super::process::Briefing;
 use super::{DiskJournal, Listing};
@@ -149,6 +149,15 @@ impl Foreman {
                     job.command.names(),
                     job.jid
                 );
+                for option in ["ret", "module_executors"]
+                    .into_iter()
+                    .filter(|it| job.options.get(*it).is_some_and(Value::is_truthy))
+                {
+                    tracing::warn!(
+                        "Job {} runs without its `{option}`, which is not supported",
+                        job.jid
+                    );
+                }
                 self.report(ticket, Report::Accepted);
                 self.admit(ticket, job);
             }

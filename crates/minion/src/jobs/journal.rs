@@ -134,7 +134,9 @@ impl DiskJournal {
                 continue;
             };
             match extension {
-                "job" if self.folder.is_locked(ticket)? => _ = entries.insert(ticket, Entry::Running),
+                "job" if self.folder.is_locked(ticket)? => {
+                    _ = entries.insert(ticket, Entry::Running)
+                }
                 "job" => _ = entries.insert(ticket, Entry::Ended),
                 "refused" => _ = entries.insert(ticket, Entry::Refused),
                 "done" => _ = entries.insert(ticket, Entry::Acknowledged),

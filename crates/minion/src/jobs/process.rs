@@ -108,6 +108,12 @@ impl JobProcess {
 
 /// Returns only when the journal or the master has the result.
 fn keep(folder: &Folder, remote: &Remote, ticket: Ticket, result: &JobReturn) {
+    // If the journal was wiped meanwhile, a daemon that has started since does not watch this job.
+    if folder.job(ticket).is_ok_and(|job| job.is_none())
+        && remote.request(Request::Return(result.clone())).is_ok()
+    {
+        return;
+    }
     while let Err(error) = folder.write_result(ticket, result) {
         tracing::error!(
             "Cannot journal the result of job {}, so it goes straight to the master: {error}",

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use remote::Remote;
+pub use remote::{Remote, Visitor};
 use saltire_config::MinionConfig;
 use saltire_modules::files::Roots;
 use saltire_modules::{Error, Events, Host, Result, Services, grains};

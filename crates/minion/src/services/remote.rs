@@ -16,10 +16,17 @@ pub struct Remote {
     started: OnceCell<Result<(Uplink, Runtime), LinkError>>,
 }
 
+/// Any process but the daemon.
 #[derive(Clone)]
-struct Visitor {
+pub struct Visitor {
     config: Arc<MinionConfig>,
     is_job: bool,
+}
+
+impl Visitor {
+    pub fn call(config: Arc<MinionConfig>) -> Self {
+        Self { config, is_job: false }
+    }
 }
 
 impl Introduction for Visitor {
@@ -35,11 +42,7 @@ impl Introduction for Visitor {
 
 impl Remote {
     pub fn for_call(config: Arc<MinionConfig>) -> Self {
-        Self {
-            introduction: Visitor { config, is_job: false },
-            heirloom: None,
-            started: OnceCell::new(),
-        }
+        Self { introduction: Visitor::call(config), heirloom: None, started: OnceCell::new() }
     }
 
     pub fn for_job(config: Arc<MinionConfig>, heirloom: Option<Heirloom>) -> Self {

@@ -1,5 +1,6 @@
 //! A link's request connection to a Saltire master.
 
+use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
@@ -52,10 +53,12 @@ impl Native {
         let mut receiver = Receiver::new(reader, keys.to_minion);
         sender.send(&ToMaster::Hello(hello));
         let greeting = async { tokio::try_join!(sender.flush(&mut writer), receiver.receive()) };
-        let ((), ToMinion::Welcome { publish_port, clock }) =
-            greeting.await.map_err(LinkError::on(route))?
-        else {
-            return Err(LinkError::Master("something other than a welcome".into()));
+        let (publish_port, clock) = match greeting.await.map_err(LinkError::on(route))?.1 {
+            ToMinion::Welcome { publish_port, clock } => (publish_port, clock),
+            ToMinion::Duplicate { address, same_journal } => {
+                return Err(LinkError::Duplicate { address, same_journal });
+            }
+            _ => return Err(LinkError::Master("something other than a welcome".into())),
         };
 
         let pending = Arc::new(Pending::default());
@@ -64,10 +67,10 @@ impl Native {
             let (sender, pending) = (sender.clone(), Arc::clone(&pending));
             async move {
                 let end = tokio::select! {
-                    error = sender.drain(&mut writer) => Err(error),
-                    end = listen(receiver, &sender, &pending, &announce) => end,
+                    error = sender.drain(&mut writer) => error,
+                    Err(error) = listen(receiver, &sender, &pending, &announce) => error,
                 };
-                announce.send_replace(Status::Ended(end.unwrap_or_else(LinkError::on(route))));
+                announce.send_replace(Status::Ended(LinkError::on(route)(end)));
                 pending.close();
             }
         });
@@ -124,23 +127,25 @@ impl Drop for Native {
     }
 }
 
-/// Takes the master's messages until the connection fails, or the master ends it with a reason.
+/// Takes the master's messages until the connection fails.
 async fn listen(
     mut receiver: Receiver<ToMinion>,
     sender: &Sender<ToMaster>,
     pending: &Pending<Result<Value, String>>,
     announce: &watch::Sender<Status>,
-) -> Result<LinkError, Error> {
+) -> Result<Infallible, Error> {
     loop {
         match receiver.receive().await? {
             ToMinion::Reply { id, result } => pending.resolve(id, result),
             ToMinion::Probe => sender.send(&ToMaster::Alive),
             ToMinion::Rotate => sender.rotate(),
             ToMinion::Linked => drop(announce.send_replace(Status::Linked)),
-            ToMinion::Duplicate { address, same_journal } => {
-                return Ok(LinkError::Duplicate { address, same_journal });
+            ToMinion::Welcome { .. } | ToMinion::Duplicate { .. } => {
+                return Err(saltire_protocol::Error::Malformed(
+                    "the hello was answered twice".into(),
+                )
+                .into());
             }
-            ToMinion::Welcome { .. } => return Ok(LinkError::Master("a second welcome".into())),
         }
     }
 }

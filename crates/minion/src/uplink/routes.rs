@@ -116,10 +116,18 @@ impl Routes {
     }
 }
 
-/// The master's addresses, of the family that `ipv6` asks for.
-pub async fn resolve(config: &MinionConfig) -> Result<Vec<SocketAddr>, LinkError> {
+async fn resolve(config: &MinionConfig) -> Result<Vec<SocketAddr>, LinkError> {
     let (host, port) =
         config.masters().next().ok_or_else(|| LinkError::Local("no master is named".into()))?;
+    resolve_master(config, host, port).await
+}
+
+/// A master's addresses, with those of the family that `ipv6` asks for first.
+pub async fn resolve_master(
+    config: &MinionConfig,
+    host: &str,
+    port: u16,
+) -> Result<Vec<SocketAddr>, LinkError> {
     let failure = |cause: String| {
         LinkError::Unreachable(format!("the name {host:?} does not resolve: {cause}"))
     };

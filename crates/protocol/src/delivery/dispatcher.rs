@@ -125,6 +125,10 @@ impl<Link: Clone> Dispatcher<Link> {
             .is_none_or(|it| it.link.is_none() && it.dialect != Some(Dialect::Native))
     }
 
+    pub fn minions(&self) -> impl Iterator<Item = &MinionId> {
+        self.peers.keys()
+    }
+
     pub fn dialect(&self, minion: &MinionId) -> Option<Dialect> {
         self.peers.get(minion)?.dialect
     }

@@ -43,6 +43,7 @@ impl fmt::Display for Verdict {
             (State::Interrupted, _) => "Interrupted",
             (State::Withheld(Closure::Cancelled), _) => "Cancelled",
             (_, Some(_)) => "Not connected",
+            (State::Waiting | State::Withheld(_), None) => "Not delivered",
             (_, None) => "No response",
         };
         writeln!(f, "[{headline}]")?;
@@ -59,7 +60,7 @@ impl fmt::Display for Verdict {
                  the minion answers.",
             ),
             (State::Running(_), _) => {
-                f.write_str("The job has started. Its result is stored when the minion is back.")
+                f.write_str("The job has started. Its result is stored when it comes.")
             }
             (State::Returned, _) => {
                 f.write_str("The job has run. `job_cache` is off, so its result is gone.")

@@ -50,7 +50,7 @@ pub enum ToMinion {
     },
     /// The subscription has arrived, and the daemon is present.
     Linked,
-    /// Another live daemon has this id.
+    /// Answers the `Hello` of a daemon whose id another live daemon has.
     Duplicate {
         address: String,
         same_journal: bool,

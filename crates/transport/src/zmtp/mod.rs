@@ -1,6 +1,8 @@
 //! As much of ZMTP 3.1 as Salt uses: the NULL mechanism, messages, subscriptions and PING.
 
 mod frame;
+#[cfg(test)]
+mod independent_peer;
 mod reader;
 #[cfg(test)]
 mod tests;

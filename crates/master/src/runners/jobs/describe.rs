@@ -1,5 +1,6 @@
 //! Jobs and results, under the labels that Salt's `jobs` runner gives them.
 
+use jiff::Timestamp;
 use saltire_protocol::Jid;
 use saltire_protocol::job::Job;
 use saltire_value::args::KWARG_MARKER;
@@ -42,6 +43,7 @@ pub fn with_start_time(mut description: Map, jid: &Jid) -> Map {
 pub struct Record {
     pub jid: Jid,
     pub job: Option<Job>,
+    pub held_until: Option<Timestamp>,
     pub deliveries: Vec<Delivery>,
 }
 
@@ -54,6 +56,11 @@ impl Record {
         if !self.deliveries.is_empty() {
             let minions = self.deliveries.iter().map(|delivery| &delivery.minion);
             description.insert("Minions", minions.collect::<Value>());
+        }
+        let unreturned = self.deliveries.iter().filter(|delivery| delivery.result.is_none());
+        let states: Map = unreturned.map(|it| (&it.minion, it.state.name())).collect();
+        if !states.is_empty() {
+            description.insert("States", states);
         }
         let results = self.deliveries.into_iter().filter_map(|delivery| {
             let result = delivery.result?;

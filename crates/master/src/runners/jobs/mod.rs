@@ -1,4 +1,4 @@
-//! All of these but `active` read the job store, and so need no running master.
+//! All of these but `active` and `cancel` read the job store, and so need no running master.
 
 mod describe;
 mod moment;
@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use saltire_modules::function::{Function, Named};
 use saltire_modules::{Error, Result, function, functions};
 use saltire_protocol::Jid;
-use saltire_protocol::job::{Answer, Job};
+use saltire_protocol::job::{Answer, Job, Verdict};
 use saltire_value::{Map, Value, from_value, map, python};
 
 use self::describe::{Record, outline, with_start_time};
@@ -24,6 +24,7 @@ const OWN_STORE: &str = "local_cache";
 pub fn functions() -> Vec<Function<Context>> {
     functions![
         active,
+        cancel,
         lookup_jid,
         list_job,
         list_jobs,
@@ -73,6 +74,17 @@ fn active(context: &Context, #[default(false)] display_progress: bool) -> Result
     running.into_iter().map(describe).collect()
 }
 
+/// Withdraws the job `jid` wherever it has not started, and says where it then stands on each minion.
+///
+/// `cancelled` will not run. `running` and `returned` had started. `sent` may have, and is
+/// settled when its minion is back. To end a job that is running, use `saltutil.term_job`.
+#[function]
+fn cancel(context: &Context, jid: Value) -> Result<Map> {
+    let states =
+        context.client().cancel(parse_jid(&jid)?, context.config.timeout).map_err(failed)?;
+    Ok(states.iter().map(|(minion, state)| (minion, state.name())).collect())
+}
+
 /// A job that a minion started itself has no target.
 fn running_job(reported: Value) -> Result<Job, saltire_value::ShapeError> {
     let mut job = map! { "tgt" => "unknown-target", "tgt_type" => "list", "user" => "root" };
@@ -82,7 +94,8 @@ fn running_job(reported: Value) -> Result<Job, saltire_value::ShapeError> {
 
 /// Shows each minion's result for the job `jid`, as `salt` would have.
 ///
-/// `missing=True` adds the minions that have not returned, and `returned=False` hides the others.
+/// For a minion that has not returned, it says on stderr where the job stands. `missing=True` puts
+/// that among the results, and `returned=False` hides the others.
 #[function]
 fn lookup_jid(
     context: &Context,
@@ -93,7 +106,7 @@ fn lookup_jid(
     #[default(false)] display_progress: bool,
 ) -> Result<Value> {
     context.progress(display_progress, format!("Querying returner: {OWN_STORE}"));
-    let Record { deliveries, .. } = record(context, &jid, ext_source)?;
+    let Record { deliveries, held_until, .. } = record(context, &jid, ext_source)?;
     let first = deliveries.iter().find_map(|delivery| delivery.result.as_ref());
     let outputter = first.and_then(|result| result.out.clone());
     let (mut results, mut absent) = (Map::new(), Map::new());
@@ -103,8 +116,20 @@ fn lookup_jid(
                 context.progress(display_progress, delivery.minion.as_str());
                 results.extend(returned.then(|| ((&delivery.minion).into(), result.value)));
             }
-            None if missing => drop(absent.insert(&delivery.minion, "Minion did not return")),
-            None => {}
+            None if missing => {
+                let verdict = Verdict::NoResult {
+                    state: delivery.state,
+                    held_until,
+                    absence: None,
+                    trouble: None,
+                };
+                absent.insert(&delivery.minion, verdict.to_string());
+            }
+            None => tracing::warn!(
+                "{} has not returned: the job is {}",
+                delivery.minion,
+                delivery.state.name()
+            ),
         }
     }
     results.extend(absent);
@@ -112,6 +137,8 @@ fn lookup_jid(
 }
 
 /// Shows the job `jid`: its function, arguments, target, user, minions and results.
+///
+/// `States` says where it stands on each minion that has not returned.
 #[function]
 fn list_job(
     context: &Context,
@@ -234,11 +261,16 @@ fn all_jobs(
 
 fn record(context: &Context, jid: &Value, ext_source: Option<String>) -> Result<Record> {
     let store = open(context, ext_source)?;
-    let jid: Jid =
-        python::str(jid).parse().map_err(|error| Error::Invocation(format!("{error}")))?;
-    let job = store.job(&jid).map_err(failed)?.map(|stored| stored.job);
+    let jid = parse_jid(jid)?;
+    let stored = store.job(&jid).map_err(failed)?;
+    let held_until = stored.as_ref().and_then(|stored| stored.held_until);
+    let job = stored.map(|stored| stored.job);
     if job.is_none() {
         tracing::warn!("There is no job {jid} in the store; it may have expired");
     }
-    Ok(Record { deliveries: store.deliveries(&jid).map_err(failed)?, job, jid })
+    Ok(Record { deliveries: store.deliveries(&jid).map_err(failed)?, job, jid, held_until })
+}
+
+fn parse_jid(jid: &Value) -> Result<Jid> {
+    python::str(jid).parse().map_err(|error| Error::Invocation(format!("{error}")))
 }
