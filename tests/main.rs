@@ -4,6 +4,9 @@
 #![cfg(test)]
 
 mod commands;
+mod daemons;
+mod delivery;
+mod interop;
 mod parity;
 // Public, so that a part which no test uses at the moment is not dead code.
 pub mod support;

@@ -3,6 +3,7 @@
 use saltire_value::{Value, json};
 
 use crate::support::Implementation::Saltire;
+pub use crate::support::assert_has;
 use crate::support::{Fleet, Node, Output};
 
 /// A running master, and its minions.
@@ -30,11 +31,6 @@ impl Site {
     pub fn sh(&self, line: &str) -> Output {
         self.master.shell(line).run()
     }
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
 
 /// Stdout, which must be nothing but JSON documents, one to a line.

@@ -11,14 +11,19 @@
 //! let output = master.run("salt", &["web", "test.ping"]).success();
 //! ```
 
+mod cable;
+mod events;
 mod fleet;
 mod implementation;
 mod invocation;
+mod jobs;
 mod keys;
 mod node;
+mod peer;
 mod port;
 mod process;
 mod tests;
+mod throwaway;
 mod venv;
 
 use std::fs::{self, File};
@@ -26,12 +31,17 @@ use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+pub use cable::Cable;
+pub use events::Events;
 pub use fleet::Fleet;
 pub use implementation::{Implementation, available};
 pub use invocation::{Invocation, Output, Running};
+pub use jobs::Tally;
 pub use node::Node;
+pub use peer::{ClassicPeer, Peer};
 pub use port::Port;
 pub use rustix::process::Signal;
+pub use throwaway::{in_throwaway_root, sh};
 
 /// How long anything may take. Only a failing test waits this long, so it allows for a busy host.
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -62,6 +72,11 @@ pub fn skip(reason: &str) {
     assert!(!std::env::var("CI").is_ok_and(|ci| ci == "true"), "{test} cannot run: {reason}");
     // Not `eprintln!`, which the test runner would swallow.
     writeln!(std::io::stderr(), "SKIPPED {test}: {reason}").unwrap();
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
 
 /// Writes a file, and the folders above it.

@@ -191,6 +191,11 @@ impl Node {
     }
 
     #[track_caller]
+    pub fn wait_for_log(&self, part: &str) {
+        wait_until(&format!("{} logs {part:?}", self.id), || self.log().contains(part));
+    }
+
+    #[track_caller]
     fn running(&mut self) -> &mut Running {
         self.daemon.as_mut().expect("a started daemon")
     }

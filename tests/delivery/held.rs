@@ -1,0 +1,60 @@
+//! Jobs that wait for absent minions, and taking them back.
+
+use std::fs;
+
+use saltire_value::map;
+
+use super::assert_caught_up;
+use crate::daemons::pair;
+use crate::support::Implementation::Saltire;
+use crate::support::{Fleet, Tally, assert_has};
+
+#[test]
+fn held_jobs_outlast_a_restart_and_arrive_in_order() {
+    let fleet = Fleet::new();
+    let mut master = fleet.master(Saltire, "");
+    let mut minion = fleet.minion(Saltire, "web", "process_count_max: 1");
+    master.start();
+    let log = minion.root().join("order");
+    let append = |number| format!("echo {number} >> {}", log.display());
+    let told = master
+        .run("salt", &["-t1", "--deliver-within=2h", "web", "cmd.run", &append(0)])
+        .exits_with(1)
+        .stdout;
+    assert_has(&told, "The job is held, and runs if the minion is back by");
+    let lapsed = master.publish(&["--deliver-within=1s", "web", "cmd.run", &append(99)]);
+    for number in 1..5 {
+        master.publish(&["--deliver-within=2h", "web", "cmd.run", &append(number)]);
+    }
+    master.kill();
+    master.start();
+    master.wait_for_state(&lapsed, "web", "expired");
+    minion.start();
+    assert_caught_up(&master);
+    assert_eq!(fs::read_to_string(log).unwrap(), "0\n1\n2\n3\n4\n");
+}
+
+#[test]
+fn cancelling_withdraws_a_job_where_it_has_not_started_and_says_where_it_had() {
+    let fleet = Fleet::new();
+    let mut absent = fleet.minion(Saltire, "absent", "");
+    let (mut master, minion) = pair(&fleet, "", "");
+    let tally = Tally::new(&minion, "tally");
+    let jid = master.publish(&["--deliver-within=2h", "*", "cmd.run", &tally.held_command()]);
+    tally.wait_for_start();
+    assert_eq!(
+        master.runner(&["jobs.cancel", &jid]),
+        map! { "absent" => "cancelled", "web" => "running" }.into()
+    );
+    assert_has(
+        &master.run("salt-run", &["jobs.cancel", "123"]).exits_with(1).stderr,
+        "there is no job 123",
+    );
+
+    master.restart();
+    absent.start();
+    tally.release();
+    master.wait_for_state(&jid, "web", "returned");
+    master.run("salt", &["-t60", "absent", "cmd.run", "/bin/true"]).success();
+    assert_eq!((master.state(&jid, "absent").as_str(), tally.runs().len()), ("cancelled", 1));
+}

@@ -1,0 +1,44 @@
+//! Python's `salt.client.LocalClient` publishes through our master, and uses our event bus.
+
+use saltire_value::{list, map};
+
+use crate::support::Implementation::{Salt, Saltire};
+use crate::support::{Fleet, Invocation, available};
+
+fn publishes_and_listens(version: &'static str, framing: &str) {
+    if !available(&[Salt(version)]) {
+        return;
+    }
+    let fleet = Fleet::new();
+    let mut master = fleet.master(Saltire, &format!("event_bus_framing: {framing}"));
+    let mut minion = fleet.minion(Saltire, "web", "");
+    master.start();
+    minion.start();
+    master.wait_for(&[&minion]);
+
+    let python = Invocation::new(Salt(version).path("python"), master.root());
+    let output =
+        python.args(["-c", include_str!("local_client.py")]).args([master.config_file()]).run();
+    assert_eq!(output.success().json(), list![map! { "web" => "héllo" }, "héllo", 42]);
+
+    let output = master
+        .command_of(Salt(version), "salt")
+        .args(["-t60", "--out=json", "web", "test.ping"])
+        .run();
+    assert_eq!(output.success().json(), map! { "web" => true }.into());
+}
+
+#[test]
+fn of_3006() {
+    publishes_and_listens("3006.29", "length_prefixed");
+}
+
+#[test]
+fn of_3007() {
+    publishes_and_listens("3007.16", "bare");
+}
+
+#[test]
+fn of_3008() {
+    publishes_and_listens("3008.4", "bare");
+}
