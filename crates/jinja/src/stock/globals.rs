@@ -1,0 +1,133 @@
+//! The functions that every template has.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use crate::limits::MAX_RANGE;
+use crate::value::Range;
+use crate::{Args, Dict, Environment, Object, Result, Session, Tuple, Value, python};
+
+pub(super) fn register(environment: &mut Environment) {
+    let mut add = |name, function: fn(Args) -> Result<Value>| {
+        environment.add_global(name, Value::function(move |_, args| function(args)));
+    };
+    add("range", range);
+
+    add("namespace", |args| dict(args).map(Namespace).map(Value::object));
+    add("cycler", cycler);
+    add("joiner", joiner);
+    add("lipsum", |_| fail!("lipsum() is not supported"));
+    environment.add_global("dict", Value::object(DictClass));
+}
+
+fn range(args: Args) -> Result<Value> {
+    let ([first], [second, step]) = args.by_position("range")?;
+    let (start, stop) = match second {
+        Some(stop) => (first.to_int()?, stop.to_int()?),
+        None => (0, first.to_int()?),
+    };
+    let range = Range { start, stop, step: step.map_or(Ok(1), |step| step.to_int())? };
+    if range.step == 0 {
+        fail!("range() arg 3 must not be zero");
+    }
+    if range.len() > MAX_RANGE {
+        fail!(
+            Limit,
+            "Range too big. The sandbox blocks ranges larger than MAX_RANGE ({MAX_RANGE})."
+        );
+    }
+    Ok(Value::object(range))
+}
+
+fn dict(args: Args) -> Result<Dict> {
+    let dict = Dict::default();
+    python::update(&dict, "dict", args).map(|()| dict)
+}
+
+struct DictClass;
+
+impl Object for DictClass {
+    fn type_name(&self) -> &'static str {
+        "type"
+    }
+
+    fn attribute(self: Rc<Self>, name: &str) -> Result<Option<Value>> {
+        Ok(python::attribute(&Value::Dict(Dict::default()), name).filter(|_| name == "fromkeys"))
+    }
+
+    fn is_callable(&self) -> bool {
+        true
+    }
+
+    fn call(self: Rc<Self>, _: &Session, args: Args) -> Result<Value> {
+        dict(args).map(Value::Dict)
+    }
+}
+
+/// The one object whose attributes `set` can change.
+pub(crate) struct Namespace(pub Dict);
+
+impl Namespace {
+    pub fn of(value: &Value) -> Result<&Dict> {
+        let refusal = || error!(Runtime, "cannot assign attribute on non-namespace object");
+        value.as_object::<Self>().map(|namespace| &namespace.0).ok_or_else(refusal)
+    }
+}
+
+impl Object for Namespace {
+    fn type_name(&self) -> &'static str {
+        "jinja2.utils.Namespace"
+    }
+
+    fn attribute(self: Rc<Self>, name: &str) -> Result<Option<Value>> {
+        Ok(self.0.get_str(name))
+    }
+}
+
+struct Cycler {
+    items: Tuple,
+    position: Cell<usize>,
+}
+
+fn cycler(args: Args) -> Result<Value> {
+    let items = args.only_positional("cycler")?;
+    if items.is_empty() {
+        fail!("at least one item has to be provided");
+    }
+    Ok(Value::object(Cycler { items: items.into(), position: Cell::new(0) }))
+}
+
+impl Object for Cycler {
+    fn type_name(&self) -> &'static str {
+        "jinja2.utils.Cycler"
+    }
+
+    fn attribute(self: Rc<Self>, name: &str) -> Result<Option<Value>> {
+        Ok(Some(match name {
+            "items" => Value::Tuple(self.items.clone()),
+            "pos" => self.position.get().into(),
+            "current" => self.items[self.position.get()].clone(),
+            "next" => Value::function(move |_, args| {
+                args.none("next")?;
+                let next = (self.position.get() + 1) % self.items.len();
+                Ok(self.items[self.position.replace(next)].clone())
+            }),
+            "reset" => Value::function(move |_, args| {
+                args.none("reset")?;
+                self.position.set(0);
+                Ok(Value::None)
+            }),
+            _ => return Ok(None),
+        }))
+    }
+}
+
+fn joiner(args: Args) -> Result<Value> {
+    let ([], [separator]) = args.bind("joiner", [], ["sep"])?;
+    let outputs = Tuple::from(vec!["".into(), separator.unwrap_or_else(|| ", ".into())]);
+    let was_used = Cell::new(false);
+    Ok(Value::function(move |_, args| {
+        args.none("joiner")?;
+        Ok(outputs[usize::from(was_used.replace(true))].clone())
+    }))
+}

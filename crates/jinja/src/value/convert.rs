@@ -1,0 +1,117 @@
+//! Between a template's values and Rust's or Salt's.
+
+use saltire_value::{Map, Value as Data};
+
+use super::{Dict, Key, Value};
+use crate::Result;
+use crate::limits::{Walk, with_stack};
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        Self::Bool(flag)
+    }
+}
+
+impl From<usize> for Value {
+    fn from(number: usize) -> Self {
+        Self::Int(number as i128)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Str(text.into())
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Str(text.into())
+    }
+}
+
+/// A deep copy. Make it once and clone the result, so that all templates see each other's changes.
+impl From<&Data> for Value {
+    fn from(data: &Data) -> Self {
+        match data {
+            Data::Null => Self::None,
+            Data::Bool(flag) => Self::Bool(*flag),
+            Data::Int(number) => Self::Int(*number),
+            Data::Float(number) => Self::Float(*number),
+            Data::Str(text) => text.as_str().into(),
+            Data::Bytes(bytes) => Self::Bytes(bytes.as_slice().into()),
+            Data::List(items) => with_stack(|| Self::list(items.iter().map(Self::from).collect())),
+            Data::Map(map) => Self::Dict(with_stack(|| map.into())),
+        }
+    }
+}
+
+impl From<&Map> for Dict {
+    fn from(map: &Map) -> Self {
+        let dict = Self::default();
+        dict.entries_mut().extend(map.iter().map(|(key, value)| (Key(frozen(key)), value.into())));
+        dict
+    }
+}
+
+/// A key that is a container becomes a tuple, which cannot change.
+fn frozen(key: &Data) -> Value {
+    match key {
+        Data::List(items) => Value::tuple(items.iter().map(frozen).collect()),
+        Data::Map(map) => {
+            let pair = |(key, value)| Value::tuple(vec![frozen(key), frozen(value)]);
+            Value::tuple(map.iter().map(pair).collect())
+        }
+        scalar => scalar.into(),
+    }
+}
+
+impl Value {
+    /// A deep copy as Salt's data, in which tuples, ranges and generators are lists.
+    ///
+    /// Fails on a value that holds itself, an undefined value, or an object that is not data.
+    pub fn to_data(&self) -> Result<Data> {
+        Copier::default().copy(self, &mut Walk::default())
+    }
+}
+
+#[derive(Default)]
+struct Copier {
+    open: Vec<Option<usize>>,
+}
+
+impl Copier {
+    fn copy(&mut self, value: &Value, walk: &mut Walk) -> Result<Data> {
+        Ok(match value.defined()? {
+            Value::None => Data::Null,
+            Value::Bool(flag) => Data::Bool(*flag),
+            Value::Int(number) => Data::Int(*number),
+            Value::Float(number) => Data::Float(*number),
+            Value::Str(text) | Value::Markup(text) => Data::Str(text.to_string()),
+            Value::Bytes(bytes) => Data::Bytes(bytes.to_vec()),
+            _ if self.open.contains(&value.identity()) => fail!("Circular reference detected"),
+            _ => {
+                self.open.push(value.identity());
+                let copy = self.container(value, walk)?;
+                self.open.pop();
+                copy
+            }
+        })
+    }
+
+    fn container(&mut self, value: &Value, walk: &mut Walk) -> Result<Data> {
+        if let Some(pairs) = value.mapping_pairs()? {
+            return walk.enter(pairs.len(), |walk| {
+                let copy = |(key, item): &_| Ok((self.copy(key, walk)?, self.copy(item, walk)?));
+                pairs.iter().map(copy).collect::<Result<Map>>().map(Data::Map)
+            });
+        }
+        if !value.is_iterable() {
+            fail!("an object of type '{}' cannot be used as data", value.type_name());
+        }
+        let items = value.to_vec()?;
+        walk.enter(items.len(), |walk| {
+            items.iter().map(|item| self.copy(item, walk)).collect::<Result<_>>().map(Data::List)
+        })
+    }
+}

@@ -1,0 +1,136 @@
+//! `str()`, `repr()` and HTML escaping.
+
+use std::fmt;
+use std::rc::Rc;
+
+use saltire_value::{Value as Data, python};
+
+use super::{Value, View};
+use crate::Result;
+use crate::limits::{Walk, check_text, push_text};
+use crate::stock::Namespace;
+
+/// Python's `repr(text)`.
+pub(crate) fn quoted(text: &str) -> String {
+    python::repr(&text.into())
+}
+
+impl Value {
+    /// Python's `str(value)`.
+    pub fn to_text(&self) -> Result<Rc<str>> {
+        match self.usable()? {
+            Self::Str(text) | Self::Markup(text) => Ok(text.clone()),
+            Self::Undefined(_) => Ok("".into()),
+            Self::Object(object) if let Some(text) = object.text() => Ok(text),
+            _ => self.repr().map(Rc::from),
+        }
+    }
+
+    /// Python's `repr(value)`.
+    pub fn repr(&self) -> Result<String> {
+        let mut printer = Printer::default();
+        printer.value(self, &mut Walk::default())?;
+        Ok(printer.out)
+    }
+
+    /// Text, which is still markup if it was.
+    pub(crate) fn to_string_value(&self) -> Result<Self> {
+        Ok(self.like(self.to_text()?))
+    }
+
+    /// The text with HTML's special characters escaped, unless it is markup.
+    pub(crate) fn escaped(&self) -> Result<Rc<str>> {
+        let text = self.to_text()?;
+        if self.is_markup() || self.as_object::<crate::run::Module>().is_some() {
+            return Ok(text);
+        }
+        let mut out = String::with_capacity(text.len());
+        for character in text.chars() {
+            match character {
+                '&' => out.push_str("&amp;"),
+                '<' => out.push_str("&lt;"),
+                '>' => out.push_str("&gt;"),
+                '"' => out.push_str("&#34;"),
+                '\'' => out.push_str("&#39;"),
+                _ => out.push(character),
+            }
+        }
+        check_text(out.len())?;
+        Ok(out.into())
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.repr().unwrap_or_else(|error| format!("<{error}>")))
+    }
+}
+
+#[derive(Default)]
+struct Printer {
+    out: String,
+    open: Vec<Option<usize>>,
+}
+
+impl Printer {
+    fn value(&mut self, value: &Value, walk: &mut Walk) -> Result<()> {
+        let item = Self::value;
+        let text = match value {
+            Value::None => "None".into(),
+            Value::Undefined(_) => "Undefined".into(),
+            Value::Bool(flag) => python::repr(&Data::Bool(*flag)),
+            Value::Int(number) => number.to_string(),
+            Value::Float(number) => python::float_repr(*number),
+            Value::Str(text) => quoted(text),
+            Value::Markup(text) => format!("Markup({})", quoted(text)),
+            Value::Bytes(bytes) => python::repr(&Data::Bytes(bytes.to_vec())),
+            Value::List(list) => return self.items(value, ["[", "]"], &list.to_vec(), walk, item),
+            Value::Tuple(items) => {
+                let close = if items.len() == 1 { ",)" } else { ")" };
+                return self.items(value, ["(", close], items, walk, item);
+            }
+            Value::Dict(dict) => {
+                return self.items(value, ["{", "}"], &dict.pairs(), walk, |this, pair, walk| {
+                    this.value(&pair.0, walk)?;
+                    this.out.push_str(": ");
+                    this.value(&pair.1, walk)
+                });
+            }
+            _ if value.as_object::<View>().is_some() => {
+                let open = format!("{}([", value.type_name());
+                return self.items(value, [&open, "])"], &value.to_vec()?, walk, item);
+            }
+            _ if let Some(Namespace(dict)) = value.as_object() => {
+                self.out.push_str("<Namespace ");
+                self.value(&Value::Dict(dict.clone()), walk)?;
+                ">".into()
+            }
+            Value::Object(object) => object.repr()?,
+        };
+        push_text(&mut self.out, &text)
+    }
+
+    fn items<T>(
+        &mut self,
+        container: &Value,
+        [open, close]: [&str; 2],
+        items: &[T],
+        walk: &mut Walk,
+        print: fn(&mut Self, &T, &mut Walk) -> Result<()>,
+    ) -> Result<()> {
+        self.out.push_str(open);
+        if self.open.contains(&container.identity()) {
+            self.out.push_str("...");
+            return push_text(&mut self.out, close.trim_start_matches(','));
+        }
+        self.open.push(container.identity());
+        walk.enter(items.len(), |walk| {
+            items.iter().enumerate().try_for_each(|(index, item)| {
+                self.out.push_str(if index == 0 { "" } else { ", " });
+                print(self, item, walk)
+            })
+        })?;
+        self.open.pop();
+        push_text(&mut self.out, close)
+    }
+}
