@@ -20,10 +20,8 @@
 //! # Differences from Jinja2
 //!
 //! - Integers have 128 bits. There are no sets, complex numbers, lone surrogates, `\N{...}`
-//!   escapes, slices within tuples, `%` on bytes, or codecs but UTF-8, ASCII and Latin-1. `lipsum`
-//!   is refused. Each of these is an error.
-//! - So is the use of `str.maketrans`, or of a method of numbers other than `bit_length`,
-//!   `bit_count` and `is_integer`.
+//!   escapes, slices within tuples, `%` on bytes, codecs but UTF-8, ASCII and Latin-1, or methods
+//!   of numbers but `bit_length`, `bit_count` and `is_integer`. Using one is an error.
 //! - Filters such as `map` and `select` run at once, not as their result is read. That shows only
 //!   if their input changes in between.
 //! - A call with arguments of the wrong number or type may fail in other words, and fails even if

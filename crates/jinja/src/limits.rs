@@ -1,4 +1,6 @@
 //! The bounds on what a template can do.
+//!
+//! They bound each value, not the sum of all values: the host caps the memory of the process.
 
 use std::ops::Deref;
 
@@ -16,7 +18,7 @@ pub const MAX_RECURSION: usize = 250;
 pub const MAX_RANGE: usize = 100_000;
 /// The items in a list or a dict, and those visited to compare or convert one value.
 pub const MAX_ITEMS: usize = 5_000_000;
-/// The bytes in a string, and in a template's output.
+/// The bytes in a string, in a template's output, and in all the strings of a value made into data.
 pub const MAX_TEXT: usize = 64 << 20;
 /// The digits that a float is formatted with.
 pub const MAX_PRECISION: usize = 10_000;

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Body;
 use super::text::{self, map_text};
+use crate::limits::check_text;
 use crate::{Args, Result, Value};
 
 /// Where bytes above ASCII go while text's methods work on them: no case, and no spaces.
@@ -14,9 +15,10 @@ pub(super) fn method(name: &str) -> Option<Body<Rc<[u8]>>> {
         "decode" => decode,
         "hex" => |bytes, name, args| {
             args.none(name)?;
+            check_text(bytes.len() * 2)?;
             Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
         },
-        "encode" | "casefold" | "translate" => return None,
+        "encode" | "casefold" | "maketrans" | "translate" => return None,
         _ => text::method(name).map(|_| through_text as Body<_>)?,
     })
 }

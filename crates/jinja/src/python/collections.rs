@@ -28,6 +28,9 @@ pub(super) fn search_method(name: &str) -> Option<Body<Value>> {
         },
         "index" => |sequence, name, args| {
             let (([wanted], [start, stop]), items) = (args.by_position(name)?, sequence.to_vec()?);
+            if [&start, &stop].into_iter().flatten().any(|index| index.as_int().is_none()) {
+                fail!("slice indices must be integers or have an __index__ method");
+            }
             let start = clamp_index(start.index_or(0)?, items.len());
             let stop = clamp_index(stop.index_or(i64::MAX)?, items.len()).max(start);
             match (position(&items[start..stop], &wanted)?, sequence) {

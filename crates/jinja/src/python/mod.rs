@@ -6,6 +6,7 @@ mod format;
 mod number;
 mod percent;
 mod spec;
+mod table;
 mod text;
 
 use std::rc::Rc;
@@ -16,6 +17,7 @@ pub(crate) use percent::percent_format;
 pub(crate) use spec::to_ascii;
 pub(crate) use text::{call as text_method, is_lower, is_upper, replace};
 
+use crate::limits::check_text;
 use crate::{Args, Object, Result, Session, Value};
 
 /// Takes the receiver and the method's name, so that kindred methods can share a body.
@@ -37,7 +39,14 @@ impl<F: Fn(&Session, &str, Args) -> Result<Value> + 'static> Object for Method<F
     }
 
     fn call(self: Rc<Self>, session: &Session, args: Args) -> Result<Value> {
-        (self.body)(session, &self.name, args)
+        let result = (self.body)(session, &self.name, args)?;
+        // Changes of case and of encoding grow text only a few times over, but can be repeated.
+        match &result {
+            Value::Str(text) | Value::Markup(text) => check_text(text.len())?,
+            Value::Bytes(bytes) => check_text(bytes.len())?,
+            _ => {}
+        }
+        Ok(result)
     }
 
     fn repr(&self) -> Result<String> {

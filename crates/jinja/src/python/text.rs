@@ -73,7 +73,8 @@ pub(super) fn method(name: &str) -> Option<Body<str>> {
             };
             Ok(rest.unwrap_or(text).into())
         },
-        "translate" => translate,
+        "translate" => super::table::translate,
+        "maketrans" => super::table::make,
         _ => return None,
     })
 }
@@ -344,21 +345,6 @@ fn join(separator: &str, name: &str, args: Args) -> Result<Value> {
             || error!("sequence item {index}: expected str instance, {} found", item.type_name());
         out.push_str(if index == 0 { "" } else { separator });
         push_text(&mut out, item.as_str().ok_or_else(refusal)?)?;
-    }
-    Ok(out.into())
-}
-
-fn translate(text: &str, name: &str, args: Args) -> Result<Value> {
-    let Value::Dict(table) = args.one(name)? else { fail!("translate() takes a dict") };
-    let mut out = String::new();
-    for character in text.chars() {
-        match table.get(&Value::Int(u32::from(character).into()))? {
-            None => out.push(character),
-            Some(Value::None) => {}
-            Some(Value::Int(code)) => out.push(super::spec::character(code)?),
-            Some(Value::Str(text) | Value::Markup(text)) => push_text(&mut out, &text)?,
-            Some(_) => fail!("character mapping must return integer, None or str"),
-        }
     }
     Ok(out.into())
 }

@@ -3,9 +3,17 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use crate::limits::MAX_RANGE;
+use rand::seq::IndexedRandom;
+
+use crate::args::Optional;
+use crate::limits::{MAX_RANGE, check_text};
 use crate::value::Range;
 use crate::{Args, Dict, Environment, Object, Result, Session, Tuple, Value, python};
+
+const FILLER_WORDS: [&str; 12] = [
+    "lorem", "ipsum", "dolor", "sit", "amet", "elit", "sed", "tempor", "ut", "labore", "et",
+    "magna",
+];
 
 pub(super) fn register(environment: &mut Environment) {
     let mut add = |name, function: fn(Args) -> Result<Value>| {
@@ -16,7 +24,7 @@ pub(super) fn register(environment: &mut Environment) {
     add("namespace", |args| dict(args).map(Namespace).map(Value::object));
     add("cycler", cycler);
     add("joiner", joiner);
-    add("lipsum", |_| fail!("lipsum() is not supported"));
+    add("lipsum", filler_text);
     environment.add_global("dict", Value::object(DictClass));
 }
 
@@ -130,4 +138,30 @@ fn joiner(args: Args) -> Result<Value> {
         args.none("joiner")?;
         Ok(outputs[usize::from(was_used.replace(true))].clone())
     }))
+}
+
+fn filler_text(args: Args) -> Result<Value> {
+    let ([], [count, html, least, most]) = args.bind("lipsum", [], ["n", "html", "min", "max"])?;
+    let size = |given: Option<Value>, default| {
+        given.index_or(default).map(|size| usize::try_from(size).unwrap_or(0))
+    };
+    let (count, lengths) = (size(count, 5)?, size(least, 20)?..size(most, 100)?);
+    if lengths.is_empty() {
+        fail!("lipsum() needs a min that is less than its max");
+    }
+    // No word and its space take more than eight bytes, and neither does a paragraph's markup.
+    check_text(count.saturating_mul(lengths.end + 1).saturating_mul(8))?;
+    let paragraph = |_| {
+        let words = (1..rand::random_range(lengths.clone()))
+            .filter_map(|_| FILLER_WORDS.choose(&mut rand::rng()));
+        words.fold("Lorem".to_owned(), |text, word| text + " " + word) + "."
+    };
+    let paragraphs = (0..count).map(paragraph);
+    Ok(if html.flag_or(true)? {
+        Value::Markup(
+            Vec::from_iter(paragraphs.map(|text| format!("<p>{text}</p>"))).join("\n").into(),
+        )
+    } else {
+        Vec::from_iter(paragraphs).join("\n\n").into()
+    })
 }

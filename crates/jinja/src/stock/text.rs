@@ -83,6 +83,9 @@ fn indent(_: &Session, value: Value, args: Args) -> Result<Value> {
         Some(width) => Operator::Multiply.apply(&" ".into(), &width)?.to_text()?,
     };
     let Some(text) = value.defined()?.as_str() else {
+        if matches!(value, Value::List(_)) {
+            fail!("'list' object has no attribute 'splitlines'");
+        }
         fail!("unsupported operand type(s) for +=: '{}' and 'str'", value.type_name());
     };
     let (first, blank) = (first.flag_or(false)?, blank.flag_or(false)?);

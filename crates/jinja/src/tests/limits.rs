@@ -75,6 +75,9 @@ fn sizes_are_bounded() {
         "'%999999999999d' % 1",
         "'{:0999999999999,}'.format(1)",
         "'a'|indent(10 ** 12)",
+        "(['a' * 1000000] * 1000000)|tojson",
+        "lipsum(1, min=10 ** 12, max=10 ** 13)",
+        "('a' * 40000000).encode().hex()",
         "[[1]]|tojson(10 ** 12)",
         "('a' * 10000).replace('a', 'b' * 10000)",
         "range(100)|join('a' * 1000000)",
@@ -115,7 +118,6 @@ fn endless_work_is_bounded() {
 #[test]
 fn what_is_lacking_is_refused_by_name() {
     for (source, cause) in [
-        ("{{ lipsum() }}", "lipsum"),
         ("{{ '\\N{DASH}' }}", "\\N escapes"),
         ("{{ (-8) ** 0.5 }}", "complex"),
         ("{{ 'a'.encode('utf-16') }}", "utf-16"),

@@ -4,7 +4,7 @@ use saltire_value::{Map, Value as Data};
 
 use super::{Dict, Key, Value};
 use crate::Result;
-use crate::limits::{Walk, with_stack};
+use crate::limits::{Walk, check_text, with_stack};
 
 impl From<bool> for Value {
     fn from(flag: bool) -> Self {
@@ -78,6 +78,8 @@ impl Value {
 #[derive(Default)]
 struct Copier {
     open: Vec<Option<usize>>,
+    /// One string can be held many times, and each is copied.
+    bytes: usize,
 }
 
 impl Copier {
@@ -87,8 +89,14 @@ impl Copier {
             Value::Bool(flag) => Data::Bool(*flag),
             Value::Int(number) => Data::Int(*number),
             Value::Float(number) => Data::Float(*number),
-            Value::Str(text) | Value::Markup(text) => Data::Str(text.to_string()),
-            Value::Bytes(bytes) => Data::Bytes(bytes.to_vec()),
+            Value::Str(text) | Value::Markup(text) => {
+                self.count(text.len())?;
+                Data::Str(text.to_string())
+            }
+            Value::Bytes(bytes) => {
+                self.count(bytes.len())?;
+                Data::Bytes(bytes.to_vec())
+            }
             _ if self.open.contains(&value.identity()) => fail!("Circular reference detected"),
             _ => {
                 self.open.push(value.identity());
@@ -97,6 +105,11 @@ impl Copier {
                 copy
             }
         })
+    }
+
+    fn count(&mut self, bytes: usize) -> Result<()> {
+        self.bytes += bytes;
+        check_text(self.bytes)
     }
 
     fn container(&mut self, value: &Value, walk: &mut Walk) -> Result<Data> {
