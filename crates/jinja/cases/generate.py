@@ -118,9 +118,7 @@ def main(seed: int, count: int) -> None:
         print(expand(PRELUDE + "$statement$body", chance.randint(2, 4), chance))
     for _ in range(count // 4):
         flags = ["trim_blocks", "lstrip_blocks", "keep_trailing_newline"]
-        options: dict[str, object] = {
-            flag: True for flag in flags if chance.random() < 0.5
-        }
+        options: dict[str, object] = {flag: True for flag in flags if chance.random() < 0.5}
         if chance.random() < 0.3:
             options |= {"line_statement_prefix": "%%", "line_comment_prefix": "//"}
         print("@options", json.dumps(options))
