@@ -50,6 +50,12 @@ fn a_listed_grain_gets_a_key_accepted_until_the_master_is_full() {
     master.wait_for(&[&first]);
     second.start();
     second.wait_for_log("the master has reached its `max_minions`");
+
+    // A minion that needs no sign-in is held to the limit too.
+    first.stop();
+    master.wait_for_links(&["second"]);
+    first.start();
+    first.wait_for_log("the master has reached its `max_minions`");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use socket2::{Domain, Socket, Type};
 
 use super::pair;
 use crate::support::Implementation::Saltire;
-use crate::support::{ClassicPeer, Events, Fleet, Node, Peer, in_throwaway_root, sh};
+use crate::support::{ClassicPeer, Events, Fleet, Node, Peer, in_throwaway_root, sh, wait_until};
 
 #[test]
 fn listeners_that_read_nothing_are_dropped_and_delay_nobody() {
@@ -124,15 +124,17 @@ fn an_accepted_minion_cannot_speak_for_another_or_for_the_master() {
             Some(&"".into())
         );
     }
-    for tag in ["salt/auth", "salt/job/1/ret/victim", "allowed"] {
+    for tag in ["salt/auth", "salt/job/1/ret/victim", "20240102030405000060", "allowed"] {
         let event = MinionEvent {
             tag: Some(tag.into()),
-            rest: map! { "data" => 1 },
+            rest: map! { "data" => 1, "resource_id" => "victim" },
             ..MinionEvent::default()
         };
         rogue.ask(&Request::Event(event)).unwrap();
     }
-    assert_eq!(events.wait_for("allowed").get_str("id"), Some("rogue"));
+    let allowed = events.wait_for("allowed");
+    assert_eq!((allowed.get_str("id"), allowed.get("resource_id")), (Some("rogue"), None));
+    assert!(events.tagged("2024*").is_empty());
     assert!(events.tagged("salt/auth").iter().all(|event| !event.contains_key("data")));
 
     // It has its own session key, and the broadcast key that every classic minion has.
@@ -151,6 +153,21 @@ fn an_accepted_minion_cannot_speak_for_another_or_for_the_master() {
         );
     }
     assert!(events.tagged("salt/job/*").is_empty());
+}
+
+#[test]
+fn a_result_that_is_not_to_be_stored_is_announced_each_time_as_its_senders() {
+    let fleet = Fleet::new();
+    let (master, _minion) = pair(&fleet, "", "");
+    let events = Events::of(&master);
+    let mut peer =
+        ClassicPeer::sign_in(fleet.request_port(), &fleet.minion(Saltire, "classic", ""));
+    let result =
+        map! { "cmd" => "_return", "jid" => "nocache", "return" => 1, "resource_id" => "web" };
+    (0..2).for_each(|_| drop(peer.ask(&from_value(result.clone()).unwrap()).unwrap()));
+    wait_until("both are announced", || events.tagged("salt/job/nocache/ret/classic").len() == 2);
+    assert_eq!(events.wait_for("salt/job/nocache/*").get("resource_id"), None);
+    assert_eq!(master.runner(&["jobs.list_jobs"]), map! {}.into());
 }
 
 #[test]

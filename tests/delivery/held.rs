@@ -7,7 +7,7 @@ use saltire_value::map;
 use super::assert_caught_up;
 use crate::daemons::pair;
 use crate::support::Implementation::Saltire;
-use crate::support::{Fleet, Tally, assert_has};
+use crate::support::{ClassicPeer, Fleet, Tally, assert_has, sh};
 
 #[test]
 fn held_jobs_outlast_a_restart_and_arrive_in_order() {
@@ -57,4 +57,27 @@ fn cancelling_withdraws_a_job_where_it_has_not_started_and_says_where_it_had() {
     master.wait_for_state(&jid, "web", "returned");
     master.run("salt", &["-t60", "absent", "cmd.run", "/bin/true"]).success();
     assert_eq!((master.state(&jid, "absent").as_str(), tally.runs().len()), ("cancelled", 1));
+}
+
+#[test]
+fn a_job_is_not_said_to_be_held_for_a_salt_minion() {
+    let fleet = Fleet::new();
+    let (master, _minion) = pair(&fleet, "", "");
+    ClassicPeer::sign_in(fleet.request_port(), &fleet.minion(Saltire, "classic", ""));
+    let told =
+        master.run("salt", &["--deliver-within=2h", "classic", "test.ping"]).exits_with(1).stdout;
+    assert_has(&told, "will not run");
+}
+
+#[test]
+fn a_change_of_owner_or_mode_is_not_taken_for_a_restore() {
+    let fleet = Fleet::new();
+    let mut master = fleet.master(Saltire, "");
+    fleet.minion(Saltire, "web", "");
+    master.start();
+    let jid = master.publish(&["--deliver-within=2h", "web", "test.ping"]);
+    master.stop();
+    sh(&format!("chmod -R u+w {}/var/cache", master.root().display()));
+    master.start();
+    assert_eq!(master.state(&jid, "web"), "waiting");
 }

@@ -152,3 +152,46 @@ fn neither_salt_call_nor_a_clone_disturbs_the_daemon() {
     assert_caught_up(&master);
     assert!(tally.runs().is_empty());
 }
+
+#[test]
+fn a_queued_job_outlasts_a_restart_of_the_minion() {
+    let fleet = Fleet::new();
+    let (master, mut minion) = pair(&fleet, "timeout: 60", "process_count_max: 1");
+    let [first, second] = ["first", "second"].map(|name| Tally::new(&minion, name));
+    master.publish(&["web", "cmd.run", &first.held_command()]);
+    let queued = master.publish(&["web", "cmd.run", &second.command()]);
+    first.wait_for_start();
+    assert_has(
+        &master.run("salt", &["web", "saltutil.find_job", &queued]).success().stdout,
+        "queued",
+    );
+    minion.kill();
+    minion.start();
+    master.wait_for(&[&minion]);
+    assert!(second.runs().is_empty());
+    first.release();
+    assert_ran_once(&master, &queued, &second);
+}
+
+#[test]
+fn a_reinstalled_minion_is_explained_even_after_the_master_restarts() {
+    let fleet = Fleet::new();
+    let (mut master, mut minion) = pair(&fleet, "", "");
+    minion.stop();
+    master.wait_for_links(&[]);
+    let mut reinstalled = fleet.unaccepted_minion(Saltire, "web", "");
+    reinstalled.start();
+    reinstalled.wait_for_exit();
+    let before = master.runner(&["manage.presence"]);
+    assert_has(
+        before.get("web").unwrap().get("cause").unwrap().as_str().unwrap(),
+        "another key, and was denied",
+    );
+
+    let noted = master.root().join("var/cache/salt/master/saltire/absences.1");
+    wait_until("that is written down", || {
+        std::fs::read(&noted).is_ok_and(|it| it.ends_with(b"denied"))
+    });
+    master.restart();
+    assert_eq!(master.runner(&["manage.presence"]), before);
+}

@@ -2,8 +2,8 @@
 
 use saltire_value::{list, map};
 
-use crate::support::Implementation::{Salt, Saltire};
-use crate::support::{Fleet, Invocation, available};
+use crate::support::Implementation::{self, Salt, Saltire};
+use crate::support::{Fleet, Invocation, Tally, available};
 
 fn publishes_and_listens(version: &'static str, framing: &str) {
     if !available(&[Salt(version)]) {
@@ -41,4 +41,21 @@ fn of_3007() {
 #[test]
 fn of_3008() {
     publishes_and_listens("3008.4", "bare");
+}
+
+#[test]
+fn salts_own_batch_reaches_every_minion_once() {
+    if !available(&[Implementation::REFERENCE]) {
+        return;
+    }
+    let fleet = Fleet::new();
+    let mut master = fleet.master(Saltire, "timeout: 60");
+    let mut minions = ["a", "b", "c"].map(|id| fleet.minion(Saltire, id, ""));
+    master.start();
+    minions.iter_mut().for_each(|minion| minion.start());
+    master.wait_for_links(&["a", "b", "c"]);
+    let tally = Tally::new(&master, "tally");
+    let salt = master.command_of(Implementation::REFERENCE, "salt");
+    let output = salt.args(["-b1", "*", "cmd.run", &tally.command()]).run().success();
+    assert_eq!((output.stdout.matches("    done").count(), tally.runs().len()), (3, 3));
 }

@@ -21,11 +21,11 @@ pub fn take(master: Implementation, minion: Implementation) {
     let fleet = Fleet::new();
     let mut master =
         fleet.master(master, "timeout: 60\nloop_interval: 2\nmax_event_size: 33554432");
-    let mut minion = fleet.unaccepted_minion(
-        minion,
-        "web",
-        "grains: {role: frontend}\nmax_event_size: 33554432",
-    );
+    // Once it has lost its master, a 3007 minion reconnects for ever unless it sees this port in use.
+    let port = fleet.publish_port().number;
+    let config =
+        format!("grains: {{role: frontend}}\nmax_event_size: 33554432\npublish_port: {port}");
+    let mut minion = fleet.unaccepted_minion(minion, "web", &config);
     master.start();
     minion.start();
 

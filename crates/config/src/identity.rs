@@ -1,11 +1,12 @@
 //! The name that a daemon takes when none is configured.
 
-use std::net::{IpAddr, ToSocketAddrs};
+use std::net::ToSocketAddrs;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use saltire_value::Value;
 
+use crate::host::{dotted_name, entries};
 use crate::reader::{Reader, reader};
 use crate::settings::Settings;
 use crate::{Error, Place, decode_text, disk};
@@ -120,17 +121,7 @@ fn host_name() -> String {
 fn qualified(short: &str, hosts: &str) -> Option<String> {
     let address = (short, 0).to_socket_addrs().ok()?.next()?.ip();
     let name = dns_lookup::lookup_addr(&address).ok()?;
-    let is_ours = |words: &Vec<&str>| {
-        words.first().and_then(|word| word.parse::<IpAddr>().ok()) == Some(address)
-    };
-    let aliases = entries(hosts).find(is_ours).into_iter().flatten().skip(1);
-    let dotted = [name.as_str()].into_iter().chain(aliases).find(|name| name.contains('.'));
-    Some(dotted.unwrap_or(&name).to_owned())
-}
-
-/// The words of each line of a file such as `/etc/hosts`.
-fn entries(text: &str) -> impl Iterator<Item = Vec<&str>> {
-    text.lines().filter_map(|line| line.split('#').next()).map(|l| l.split_whitespace().collect())
+    Some(dotted_name(hosts, address, &name).to_owned())
 }
 
 fn is_distinctive(name: &str) -> bool {

@@ -8,6 +8,7 @@ mod choices;
 mod common;
 pub mod disk;
 mod files;
+pub mod host;
 mod identity;
 mod master;
 mod minion;

@@ -6,13 +6,11 @@ use std::sync::Arc;
 use nix::unistd::{Uid, User};
 use saltire_protocol::MAX_MESSAGE;
 use saltire_protocol::local::{self, KEEPALIVE, Matched, Publish, Reply, Request};
-use saltire_target::Target;
 use saltire_transport::retry_accept;
 use saltire_value::msgpack;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
-use tokio::task::block_in_place;
 
 use crate::daemon::Master;
 use crate::jobs::{self, Submission};
@@ -100,9 +98,11 @@ async fn answer(
             let following = master.jobs.cancel(jid).await?;
             return Ok(Reply::States(jobs::settle(master, following, timeout).await));
         }
-        Request::Match(target) => return Ok(Reply::Matched(matching(master, &target)?)),
+        Request::Match(target) => {
+            return Ok(Reply::Matched(targeting::resolve(master, target).await?.matched));
+        }
         Request::Presence(target) => {
-            let Matched { minions, missing } = matching(master, &target)?;
+            let Matched { minions, missing } = targeting::resolve(master, target).await?.matched;
             let minions = minions.into_iter().map(|minion| presence::of(master, minion)).collect();
             return Ok(Reply::Presence { minions, missing });
         }
@@ -111,10 +111,6 @@ async fn answer(
         }
     }
     Ok(Reply::Done)
-}
-
-fn matching(master: &Master, target: &Target) -> Result<Matched, String> {
-    Ok(block_in_place(|| targeting::resolve(master, target))?.matched)
 }
 
 async fn publish(

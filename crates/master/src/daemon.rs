@@ -22,7 +22,7 @@ use crate::keys::{AcceptedKeys, Admissions, KeyStore};
 use crate::native::Links;
 use crate::store::Sqlite;
 use crate::workers::Workers;
-use crate::{commands, maintenance, ports};
+use crate::{commands, maintenance, ports, presence};
 
 pub(crate) struct Master {
     pub config: Arc<MasterConfig>,
@@ -72,7 +72,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
         sessions: Sessions::default(),
         clear: ClearCommands::start(&config)?,
         broadcast: Broadcast::start(&config, &identity, &mut tasks)?,
-        links: Links::new(),
+        links: Links::new(presence::recall(&config)),
         grains: GrainCache::new(&config),
         roots: Roots::new(&config),
         bus: Bus::start(&config, &mut tasks)?,

@@ -26,7 +26,7 @@ pub async fn run(master: Arc<Master>) {
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let (mut last_rotation, mut last_round) = (Instant::now(), Instant::now());
     let mut last_stamp = master.accepted.folder_stamp();
-    let mut present = BTreeSet::new();
+    let (mut present, mut absences) = (BTreeSet::new(), master.links.absences());
     loop {
         ticks.tick().await;
         let is_round = last_round.elapsed() >= config.loop_interval;
@@ -41,6 +41,11 @@ pub async fn run(master: Arc<Master>) {
         }
         if rotate {
             last_rotation = Instant::now();
+        }
+        let now_absent = master.links.absences();
+        if now_absent != absences {
+            absences = now_absent;
+            report(block_in_place(|| presence::write_down(config, &absences)));
         }
         if config.presence_events {
             announce_presence(&master, &mut present, is_round);
@@ -67,6 +72,7 @@ pub async fn keys_changed(master: &Arc<Master>, rotate: bool) -> io::Result<()> 
         let is_gone = master.accepted.departed()?;
         master.sessions.end_where(&is_gone);
         master.grains.unload_where(&is_gone);
+        master.links.forget_where(&is_gone);
         let void =
             master.links.all().into_iter().filter(|link| !link.minion.is_still_accepted(master));
         let closed = void.inspect(|link| link.close("its key is no longer accepted"));

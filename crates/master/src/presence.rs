@@ -1,10 +1,14 @@
 //! Who is connected. A link shows it for certain. For a classic minion it is inferred, as in Salt.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::PathBuf;
 
+use saltire_config::{MasterConfig, disk};
 use saltire_protocol::MinionId;
 use saltire_protocol::delivery::Absence;
 use saltire_protocol::local::{Contact, Presence};
+use saltire_value::msgpack;
 
 use crate::daemon::Master;
 
@@ -15,6 +19,14 @@ pub fn present(master: &Master) -> BTreeSet<MinionId> {
         master.sessions.addresses().into_iter().filter(|(_, address)| subscribed.contains(address));
     let linked = master.links.all().into_iter().map(|link| link.minion.id().clone());
     classic.map(|(minion, _)| minion).chain(linked).collect()
+}
+
+/// Whether `max_minions` leaves no room for `minion`.
+pub fn is_full_without(master: &Master, minion: &MinionId) -> bool {
+    master.config.max_minions.is_some_and(|most| {
+        let present = present(master);
+        present.len() >= most && !present.contains(minion)
+    })
 }
 
 pub fn of(master: &Master, minion: MinionId) -> Presence {
@@ -38,4 +50,21 @@ pub fn absence(master: &Master, minion: &MinionId) -> Option<Absence> {
         .last_heard(minion)
         .is_none_or(|(heard, _)| heard < absence.since)
         .then_some(absence)
+}
+
+/// The absences that were last written down. They only improve messages, so a bad file is no fault.
+pub fn recall(config: &MasterConfig) -> BTreeMap<MinionId, Absence> {
+    let packed = disk::read(&absences_path(config)).ok().flatten();
+    packed.and_then(|packed| msgpack::deserialize(&packed).ok()).unwrap_or_default()
+}
+
+pub fn write_down(config: &MasterConfig, absences: &BTreeMap<MinionId, Absence>) -> io::Result<()> {
+    disk::write_cache(
+        &absences_path(config),
+        &msgpack::serialize(absences).map_err(io::Error::other)?,
+    )
+}
+
+fn absences_path(config: &MasterConfig) -> PathBuf {
+    config.cachedir.join("saltire/absences.1")
 }

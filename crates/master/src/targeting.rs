@@ -1,5 +1,7 @@
 //! Which accepted minions a target stands for.
 
+use std::sync::Arc;
+
 use saltire_protocol::MinionId;
 use saltire_protocol::local::Matched;
 use saltire_target::{Candidate, Matcher, Target};
@@ -15,8 +17,13 @@ pub struct Resolved {
     pub is_estimate: bool,
 }
 
-/// Reads the disk, so it belongs on a thread that may block.
-pub fn resolve(master: &Master, target: &Target) -> Result<Resolved, String> {
+pub async fn resolve(master: &Arc<Master>, target: Target) -> Result<Resolved, String> {
+    let master = Arc::clone(master);
+    let resolving = tokio::task::spawn_blocking(move || resolve_from_disk(&master, &target));
+    resolving.await.map_err(|error| error.to_string())?
+}
+
+fn resolve_from_disk(master: &Master, target: &Target) -> Result<Resolved, String> {
     let nodegroups = &master.config.nodegroups;
     let matcher = Matcher::new(target, nodegroups).map_err(|error| error.to_string())?;
     let ids = |names: Vec<&str>| {

@@ -1,7 +1,7 @@
 //! Jobs and their results, under the field names of Salt's publishes and returns.
 
 use saltire_target::Target;
-use saltire_value::{MAX_DEPTH, Map, ShapeError, Value, from_value, map, msgpack};
+use saltire_value::{MAX_DEPTH, Map, ShapeError, Value, from_value, map, msgpack, to_value};
 use serde::{Deserialize, Serialize};
 
 pub use crate::delivery::Verdict;
@@ -94,6 +94,18 @@ pub struct Job {
 }
 
 impl Job {
+    /// This job with nothing that could be large.
+    pub fn outline(&self) -> Self {
+        let fun = self.command.names().into_iter().map(str::to_owned).collect();
+        Self {
+            command: Command::Compound { fun, arg: Vec::new() },
+            target: Target::list([] as [Value; 0]),
+            jid: self.jid.clone(),
+            user: self.user.clone(),
+            options: Map::new(),
+        }
+    }
+
     /// This job under Salt's field names.
     pub fn to_map(&self) -> Map {
         let mut map = map! {
@@ -102,7 +114,7 @@ impl Job {
             "tgt" => self.target.expression.clone(),
             "jid" => &self.jid,
             "ret" => "",
-            "tgt_type" => saltire_value::to_value(&self.target.kind).unwrap_or_default(),
+            "tgt_type" => to_value(&self.target.kind).unwrap_or_default(),
             "user" => &self.user,
         };
         if let Some(delimiter) = &self.target.delimiter {
@@ -160,6 +172,8 @@ pub struct JobReturn {
 impl JobReturn {
     /// Asks the master to make up a jid.
     pub const NEW_JID: &str = "req";
+    /// Asks the master to announce the result and not to store it.
+    pub const UNSTORED_JID: &str = "nocache";
 
     pub fn new(job: &Job, result: Return) -> Self {
         let mut details = map! { "fun" => job.command.fun(), "fun_args" => job.command.arg(), "user" => &job.user };
@@ -174,11 +188,14 @@ impl JobReturn {
     /// This, or else a failure that says why the result cannot be sent.
     #[must_use]
     pub fn within_limits(mut self) -> Self {
-        let whole = Value::List(vec![self.result.value.clone(), self.details.clone().into()]);
-        if let Err(why) = check_sendable(&whole) {
+        if let Err(why) =
+            to_value(&self).map_err(|it| it.to_string()).and_then(|it| check_sendable(&it))
+        {
             self.result =
                 Return::failure(format!("The job ran, but its result cannot be sent: {why}."));
-            self.details.remove("fun_args");
+            self.details.retain(|name, value| {
+                name.as_str() == Some("fun") && value.as_str().is_some_and(|it| it.len() < 256)
+            });
         }
         self
     }
@@ -216,7 +233,7 @@ pub fn check_sendable(value: &Value) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
-    use saltire_value::{list, to_value};
+    use saltire_value::list;
 
     use super::*;
 
@@ -241,6 +258,18 @@ mod tests {
         assert_eq!(job.options, map! { "ret" => "", "metadata" => map! { 1 => 2 } });
         assert_eq!(job.to_map(), load);
         assert_eq!(to_value(&job).unwrap(), load.into());
+    }
+
+    #[test]
+    fn a_result_with_any_part_past_a_limit_becomes_a_failure() {
+        let deep = (0..195).fold(Value::Null, |inner, _| list![inner]);
+        for part in ["return", "retcode", "success", "metadata"] {
+            let returned: JobReturn =
+                from_value(map! { "jid" => "1", part => deep.clone() }).unwrap();
+            let kept = returned.within_limits();
+            assert!(kept.result.value.as_str().unwrap().contains("nests more than"), "{part}");
+            assert_eq!(check_sendable(&to_value(&kept).unwrap()), Ok(()));
+        }
     }
 
     #[test]

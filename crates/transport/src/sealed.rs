@@ -1,6 +1,7 @@
 //! Native channels on a ZMTP connection: typed messages, heartbeats, and the limit on silence.
 
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use saltire_protocol::MAX_MESSAGE;
@@ -19,6 +20,17 @@ const MAX_BACKLOG: usize = 2 * MAX_MESSAGE;
 /// Senders that can wait do so while this much is unsent.
 pub const COMFORTABLE_BACKLOG: usize = 4 << 20;
 
+/// A message that is ready to be sent any number of times.
+pub struct Packed<Message>(Option<Arc<[u8]>>, PhantomData<fn(Message)>);
+
+impl<Message: Serialize> Packed<Message> {
+    pub fn new(message: &Message) -> Self {
+        let packed = msgpack::serialize(message)
+            .inspect_err(|error| tracing::error!("A message is not sent: {error}"));
+        Self(packed.ok().map(Arc::from), PhantomData)
+    }
+}
+
 /// Sending never waits. Something must run [`Sender::drain`] for messages to leave.
 pub struct Sender<Message> {
     shared: Arc<Shared>,
@@ -27,6 +39,8 @@ pub struct Sender<Message> {
 
 struct Shared {
     outgoing: Mutex<Outgoing>,
+    /// The bytes given to `send` since the queue was last empty.
+    owned_since_idle: AtomicUsize,
     filled: Notify,
     drained: Notify,
     overflowed: Notify,
@@ -44,22 +58,36 @@ impl<Message: Serialize> Sender<Message> {
         let outgoing = Mutex::new(Outgoing::new(key, in_order));
         let [filled, drained, overflowed] = std::array::from_fn(|_| Notify::new());
         Self {
-            shared: Arc::new(Shared { outgoing, filled, drained, overflowed }),
+            shared: Arc::new(Shared {
+                outgoing,
+                owned_since_idle: 0.into(),
+                filled,
+                drained,
+                overflowed,
+            }),
             message: PhantomData,
         }
     }
 
     pub fn send(&self, message: &Message) {
-        let packed = match msgpack::serialize(message) {
-            Ok(packed) => packed,
-            Err(error) => return tracing::error!("A message was not sent: {error}"),
-        };
-        let mut outgoing = lock(&self.shared.outgoing);
-        if outgoing.backlog() > MAX_BACKLOG {
+        if self.backlog() > MAX_BACKLOG
+            && self.shared.owned_since_idle.load(Ordering::Relaxed) > MAX_BACKLOG
+        {
             return self.shared.overflowed.notify_one();
         }
-        outgoing.push(packed);
-        self.shared.filled.notify_one();
+        let packed = Packed::new(message);
+        let size = packed.0.as_ref().map_or(0, |bytes| bytes.len());
+        self.shared.owned_since_idle.fetch_add(size, Ordering::Relaxed);
+        self.send_packed(&packed);
+    }
+
+    /// For a message that the caller holds anyway, and may share among many channels. However many
+    /// of these wait, the peer is not taken to have stalled.
+    pub fn send_packed(&self, packed: &Packed<Message>) {
+        if let Some(bytes) = &packed.0 {
+            lock(&self.shared.outgoing).push(Arc::clone(bytes));
+            self.shared.filled.notify_one();
+        }
     }
 
     /// How many bytes wait to be written.
@@ -102,6 +130,7 @@ impl<Message: Serialize> Sender<Message> {
                 zmtp::append_message(&mut batch, &[&frame]);
             }
             if batch.is_empty() {
+                self.shared.owned_since_idle.store(0, Ordering::Relaxed);
                 return Ok(());
             }
             writer.write(&batch).await?;

@@ -5,11 +5,10 @@ use std::io;
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, Id, Parser};
+use saltire_modules::grains::SALT_VERSION;
 
 use super::{Failure, saltfile};
 
-/// The release of Salt that we behave as.
-const SALT_VERSION: &str = "3008.4";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub(super) fn parse<Flags: Parser>(mut words: Vec<OsString>) -> Result<Flags, Failure> {

@@ -27,7 +27,7 @@ impl<'a> Record<'a> {
                 message.push(character);
             }
         }
-        Self { metadata, name, message, time: LazyCell::new(ZonedDateTime::now) }
+        Self { metadata, name, message, time: LazyCell::new(saltire_config::host::now) }
     }
 
     /// The level's name and number in Python, and its colour on a terminal.

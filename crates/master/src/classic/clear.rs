@@ -133,8 +133,7 @@ async fn publish(master: &Arc<Master>, load: Map) -> Result<Map, String> {
         target,
         user,
         options,
-        // A client that chose its jid may send it again, and must not get a second job.
-        token: jid.as_ref().map(|jid| format!("jid {jid}")),
+        token: None,
         jid,
         deliver_within: timeout.unwrap_or(master.config.timeout),
         holds: false,

@@ -12,7 +12,6 @@ pub use broadcast::Broadcast;
 pub use clear::ClearCommands;
 use saltire_protocol::classic::{BAD_LOAD, Envelope, Opened, Sealed};
 use saltire_protocol::native::LINK_COMMAND;
-use saltire_protocol::request::Request;
 use saltire_value::{Map, Value, from_value, msgpack};
 pub use sessions::Sessions;
 
@@ -45,7 +44,7 @@ async fn answer_sealed(
     sealed: &Sealed<'_>,
     peer: SocketAddr,
 ) -> Option<Vec<u8>> {
-    let (opened, minion) = match Authenticated::by_seal(master, sealed, peer.ip()) {
+    let (mut opened, minion) = match Authenticated::by_seal(master, sealed, peer.ip()) {
         Ok(proven) => proven,
         Err(why) => {
             tracing::info!("Told {peer} to sign in again: {why}");
@@ -53,13 +52,14 @@ async fn answer_sealed(
         }
     };
     let command = opened.load.get_str("cmd").unwrap_or_default().to_owned();
-    let request = from_value(opened.load.clone()).map_err(|error| Failure::Bad(error.to_string()));
+    if command == "_return"
+        && minion.as_ref().is_some_and(|it| !is_signed_well_enough(master, &opened, it))
+    {
+        return Some(opened.reply(&false.into()));
+    }
+    let request = from_value(std::mem::take(&mut opened.load))
+        .map_err(|error| Failure::Bad(error.to_string()));
     let result = match (request, &minion) {
-        (Ok(Request::Return(_)), Some(minion))
-            if !is_signed_well_enough(master, &opened, minion) =>
-        {
-            Ok(false.into())
-        }
         (Ok(request), Some(minion)) => requests::answer(master, minion, request).await,
         (Ok(request), None) => requests::answer_about_files(master, request).await,
         (Err(failure), _) => Err(failure),

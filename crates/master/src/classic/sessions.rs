@@ -13,12 +13,21 @@ use saltire_protocol::classic::{Opened, VERSION};
 use saltire_protocol::crypto::{PublicKey, SharedKey};
 use saltire_transport::lock;
 
+/// Anyone can sign in under a minion's name, so only a request can rule a version out.
+#[derive(PartialEq)]
+enum Speaks {
+    Either {
+        asked_for_old: bool,
+    },
+    /// Nobody may now speak for it in version 2, which has no key of its own.
+    Current,
+}
+
 struct Session {
     key: SharedKey,
     made: Instant,
     public: Arc<PublicKey>,
-    /// Whether it has ever signed in with version 2, which lets others speak in its name.
-    is_old: bool,
+    speaks: Speaks,
     /// The token never changes, so it needs checking only once.
     good_token: Option<Vec<u8>>,
     heard: (Timestamp, IpAddr),
@@ -45,24 +54,22 @@ impl Sessions {
     ) -> SharedKey {
         let mut sessions = lock(&self.0);
         let kept = sessions.remove(minion).filter(|session| session.public == *public);
-        // Anyone can ask in a minion's name, so asking never weakens a session that has been used.
-        let is_old = kept.as_ref().filter(|it| it.good_token.is_some()).is_none_or(|it| it.is_old)
-            && version < VERSION;
-        let (key, made, good_token) = match kept {
-            Some(kept) if kept.is_fresh(lifetime) => (kept.key, kept.made, kept.good_token),
-            _ => (SharedKey::generate(), Instant::now(), None),
-        };
-        let heard = (Timestamp::now(), from);
-        let session = Session {
-            key: key.clone(),
-            made,
+        let fresh = || Session {
+            key: SharedKey::generate(),
+            made: Instant::now(),
             public: Arc::clone(public),
-            is_old,
-            good_token,
-            heard,
+            speaks: Speaks::Either { asked_for_old: false },
+            good_token: None,
+            heard: (Timestamp::now(), from),
         };
-        sessions.insert(minion.clone(), session);
-        key
+        // Only version 3 has a key that expires.
+        let mut session =
+            kept.filter(|kept| version < VERSION || kept.is_fresh(lifetime)).unwrap_or_else(fresh);
+        if let Speaks::Either { asked_for_old } = &mut session.speaks {
+            *asked_for_old |= version < VERSION;
+        }
+        session.heard = (Timestamp::now(), from);
+        sessions.entry(minion.clone()).or_insert(session).key.clone()
     }
 
     pub fn key(&self, minion: &MinionId, lifetime: Option<Duration>) -> Option<SharedKey> {
@@ -85,7 +92,7 @@ impl Sessions {
         let session = sessions.get_mut(minion).filter(|session| *session.public == *public);
         let session =
             session.ok_or_else(|| format!("{minion} has not signed in with its accepted key"))?;
-        if version < VERSION && !session.is_old {
+        if version < VERSION && session.speaks != (Speaks::Either { asked_for_old: true }) {
             return Err(format!(
                 "{minion} speaks version {VERSION}, and this request is of version {version}"
             ));
@@ -99,6 +106,9 @@ impl Sessions {
                 .verify_token(public)
                 .map_err(|_| format!("its token is not that of {minion}"))?;
             session.good_token = request.token().map(<[u8]>::to_vec);
+        }
+        if version >= VERSION {
+            session.speaks = Speaks::Current;
         }
         session.heard = (Timestamp::now(), from);
         Ok(())

@@ -86,10 +86,7 @@ fn judge(
     else {
         return Ok(Err(Refusal::Rejected));
     };
-    let is_full = master.config.max_minions.is_some_and(|most| {
-        let present = presence::present(master);
-        present.len() >= most && !present.contains(&id)
-    });
+    let is_full = presence::is_full_without(master, &id);
     let decision =
         (!is_full).then(|| master.admissions.decide(&id, &key, request.autosign_grains.as_ref()));
     let (act, refusal) = match decision.transpose()? {
@@ -100,6 +97,10 @@ fn judge(
         Some(Decision::Denied) => ("denied", Some(Refusal::Rejected)),
     };
     if act == "denied" {
+        master.links.explain_absence(
+            &id,
+            format!("a host at {} has its id with another key, and was denied", peer.ip()),
+        );
         tracing::warn!("Denied a sign-in from {peer}: another key is on file for {id}");
     } else {
         tracing::info!("Sign-in of {id} from {peer}: {act}");

@@ -1,6 +1,7 @@
 //! Waiting for a job on an operator's behalf, until each minion has a result or a verdict.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -33,7 +34,7 @@ struct Follower<'a, Tell> {
 
 /// Gives `tell` exactly one answer for each of the job's minions.
 pub async fn see_through(
-    master: &Master,
+    master: &Arc<Master>,
     following: Following,
     timeout: Duration,
     tell: impl FnMut(Answer),
@@ -82,7 +83,7 @@ pub async fn see_through(
 
 /// Where a job that has been withdrawn stands on each minion, once the linked ones have said.
 pub async fn settle(
-    master: &Master,
+    master: &Arc<Master>,
     following: Following,
     timeout: Duration,
 ) -> Vec<(MinionId, State)> {
@@ -192,7 +193,7 @@ struct Inquiry {
 
 impl Inquiry {
     async fn start(
-        master: &Master,
+        master: &Arc<Master>,
         job: &Job,
         asked: Vec<MinionId>,
         time: Duration,

@@ -73,10 +73,13 @@ enum Update {
     Closed,
 }
 
+/// Whom a job is for, and the job unless that is nobody.
+pub type Published = (Matched, Option<Following>);
+
 type Reply<T> = oneshot::Sender<Result<T, String>>;
 
 pub enum Task {
-    Publish(Box<Submission>, Resolved, Reply<Following>),
+    Publish(Box<Submission>, Resolved, Reply<Published>),
     Follow(Jid, Reply<Following>),
     Cancel(Jid, Reply<()>),
     Report(Arc<Link>, Ticket, Report),
@@ -96,10 +99,7 @@ pub struct Jobs {
 }
 
 /// Publishes a job, unless its target matches no minion.
-pub async fn publish(
-    master: &Master,
-    submission: Submission,
-) -> Result<(Matched, Option<Following>), String> {
+pub async fn publish(master: &Arc<Master>, submission: Submission) -> Result<Published, String> {
     let Submission { command, target, options, .. } = &submission;
     check_sendable(&list![
         command.fun(),
@@ -108,16 +108,8 @@ pub async fn publish(
         options.clone()
     ])
     .map_err(|why| format!("the job cannot be sent: {why}"))?;
-    let resolved = tokio::task::block_in_place(|| targeting::resolve(master, target))?;
-    let mut matched = resolved.matched.clone();
-    if matched.minions.is_empty() {
-        return Ok((matched, None));
-    }
-    let following =
-        master.jobs.ask(|reply| Task::Publish(Box::new(submission), resolved, reply)).await?;
-    // If the job had been published before, it is for those who matched then.
-    matched.minions = following.deliveries.iter().map(|delivery| delivery.minion.clone()).collect();
-    Ok((matched, Some(following)))
+    let resolved = targeting::resolve(master, target.clone()).await?;
+    master.jobs.ask(|reply| Task::Publish(Box::new(submission), resolved, reply)).await
 }
 
 impl Jobs {

@@ -19,7 +19,7 @@ use tokio::time::{Instant, timeout};
 use super::Link;
 use crate::authenticated::{Authenticated, Claimant};
 use crate::daemon::Master;
-use crate::requests;
+use crate::{presence, requests};
 
 /// How long a linked daemon has to show that it lives, when another claims its id.
 const PROBE_TIME: Duration = Duration::from_secs(2);
@@ -105,13 +105,18 @@ impl Drop for Parting<'_> {
     }
 }
 
-/// Closes the minion's present link if it is dead. If it lives, the newcomer is told that it is a clone.
+/// Closes the minion's present link if it is dead. A newcomer that is not let in is told why.
 async fn make_way(master: &Master, newcomer: &Link) -> bool {
     let id = newcomer.minion.id();
-    let Some(present) = master.links.get(id) else { return true };
-    let is_rival =
-        present.instance != newcomer.instance && present.minion.is_still_accepted(master);
-    if !is_rival || !present.answers_within(PROBE_TIME).await {
+    let Some(present) = master.links.get(id) else {
+        let is_full = presence::is_full_without(master, id);
+        if is_full {
+            newcomer.replies.send(&ToMinion::Full);
+        }
+        return !is_full;
+    };
+    // Even the same instance is probed: a machine that is cloned while it runs keeps its memory.
+    if !present.minion.is_still_accepted(master) || !present.answers_within(PROBE_TIME).await {
         present.close("it connected again");
         return true;
     }
@@ -121,7 +126,7 @@ async fn make_way(master: &Master, newcomer: &Link) -> bool {
     );
     master.bus.fire(
         format_args!("saltire/duplicate/{id}"),
-        || map! { "id" => id, "linked" => &linked, "refused" => refused },
+        || map! { "id" => id, "linked" => &linked, "refused" => refused, "same_instance" => present.instance == newcomer.instance },
     );
     newcomer.replies.send(&ToMinion::Duplicate {
         address: linked,
@@ -145,6 +150,10 @@ async fn subscribe(
     // Another daemon got in meanwhile. This one connects again, and the two are then compared.
     if !master.links.install(link) {
         return "another daemon has its id".into();
+    }
+    // A sweep for keys that have gone does not see a link that is half made.
+    if !link.minion.is_still_accepted(master) {
+        return "its key is no longer accepted".into();
     }
     tracing::info!("Linked with {} at {}", link.minion.id(), link.address);
     master.jobs.link_changed(link.minion.id());

@@ -1,6 +1,6 @@
 //! Which daemons are linked now, and since when and why the others are not.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -74,10 +74,13 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn new() -> Self {
+    /// `absences` are from before the master started, so they are not held against anyone yet.
+    pub fn new(absences: BTreeMap<MinionId, Absence>) -> Self {
+        let away =
+            absences.into_iter().map(|(minion, it)| (minion, Standing::Away(it, Instant::now())));
         Self {
             started: (Timestamp::now(), Instant::now()),
-            minions: Mutex::default(),
+            minions: Mutex::new(away.collect()),
             half_made: Mutex::default(),
         }
     }
@@ -107,6 +110,30 @@ impl Links {
                 Some((Absence { since: self.started.0, cause }, self.started.1.elapsed()))
             }
         }
+    }
+
+    pub fn absences(&self) -> BTreeMap<MinionId, Absence> {
+        let away = |(minion, it): (&MinionId, &Standing)| match it {
+            Standing::Away(absence, _) => Some((minion.clone(), absence.clone())),
+            Standing::Linked(_) => None,
+        };
+        lock(&self.minions).iter().filter_map(away).collect()
+    }
+
+    /// Gives a better cause for a minion's absence, if it is away.
+    pub fn explain_absence(&self, minion: &MinionId, cause: String) {
+        let since_start =
+            Standing::Away(Absence { since: self.started.0, cause: String::new() }, self.started.1);
+        if let Standing::Away(absence, _) =
+            lock(&self.minions).entry(minion.clone()).or_insert(since_start)
+        {
+            absence.cause = cause;
+        }
+    }
+
+    pub fn forget_where(&self, is_gone: impl Fn(&MinionId) -> bool) {
+        lock(&self.minions)
+            .retain(|minion, it| matches!(it, Standing::Linked(_)) || !is_gone(minion));
     }
 
     /// Makes `link` the minion's, unless a link that is not being closed stands in the way.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use saltire_protocol::MinionId;
 use saltire_protocol::request::MinionEvent;
 use saltire_value::pattern::Glob;
 use saltire_value::{Map, Value, map};
@@ -11,8 +12,10 @@ use crate::authenticated::Authenticated;
 use crate::daemon::Master;
 
 /// Listeners take these for the master's own word.
-static RESERVED: LazyLock<[Glob; 13]> = LazyLock::new(|| {
+static RESERVED: LazyLock<[Glob; 14]> = LazyLock::new(|| {
     [
+        // A bare jid.
+        "[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]*",
         "key",
         "salt/auth",
         "salt/key",
@@ -37,7 +40,7 @@ pub fn fire(master: &Master, minion: &Authenticated, event: MinionEvent) -> Resu
         let mut load =
             map! { "id" => (), "tag" => &tag, "cmd" => "_minion_event", "pretag" => pretag };
         load.extend(rest);
-        load.insert("id", minion.id());
+        attribute(&mut load, minion.id());
         return fire_one(master, &tag, load);
     };
     let fired = events.into_iter().map(|mut event| {
@@ -47,12 +50,18 @@ pub fn fire(master: &Master, minion: &Authenticated, event: MinionEvent) -> Resu
         let mut data = event.remove("data").and_then(Value::into_map).unwrap_or(event);
         // Clients read any event about a job as the word of the minion that it names.
         if tag.starts_with("salt/job/") {
-            data.insert("id", minion.id());
+            attribute(&mut data, minion.id());
         }
         fire_one(master, &tag, data)
     });
     // One bad event does not hold back the others.
     fired.fold(Ok(()), Result::and)
+}
+
+/// Names the true sender. Salt 3008's client would believe a `resource_id` over the `id`.
+pub fn attribute(data: &mut Map, sender: &MinionId) {
+    data.insert("id", sender);
+    data.remove("resource_id");
 }
 
 fn fire_one(master: &Master, tag: &str, data: Map) -> Result<(), Failure> {

@@ -5,8 +5,10 @@ mod files;
 
 use std::sync::Arc;
 
+pub use events::attribute;
 use saltire_protocol::request::{PillarRequest, Request};
 use saltire_value::{Map, Value, map};
+use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
 use crate::authenticated::Authenticated;
@@ -57,8 +59,14 @@ pub async fn answer(
 
 /// The requests whose answers are the same for every member of the fleet.
 pub async fn answer_about_files(master: &Arc<Master>, request: Request) -> Result<Value, Failure> {
-    let master = Arc::clone(master);
-    spawn_blocking(move || files::answer(&master, request)).await.map_err(Failure::bad)?
+    // Work waits here, where it is dropped with its connection, and leaves threads for the rest.
+    static TURNS: Semaphore = Semaphore::const_new(16);
+    let (turn, master) = (TURNS.acquire().await, Arc::clone(master));
+    let work = move || {
+        let _turn = turn;
+        files::answer(&master, request)
+    };
+    spawn_blocking(work).await.map_err(Failure::bad)?
 }
 
 pub async fn take_grains(master: &Arc<Master>, minion: &Authenticated, grains: Map) {

@@ -5,7 +5,7 @@ mod sqlite;
 
 use jiff::Timestamp;
 use saltire_config::MasterConfig;
-use saltire_protocol::delivery::{Change, Saved, State, Ticket};
+use saltire_protocol::delivery::{Change, OpenJob, Saved, State, Ticket};
 use saltire_protocol::job::{Job, Return};
 use saltire_protocol::{Jid, MinionId};
 pub(crate) use sqlite::Sqlite;
@@ -20,7 +20,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct StoredJob {
     pub job: Job,
     /// `None` for a job that this master did not publish, such as one from `salt-call`.
-    pub ticket: Option<Ticket>,
+    pub terms: Option<OpenJob>,
     /// Until when it is offered to absent minions. `None` once it no longer is.
     pub held_until: Option<Timestamp>,
 }

@@ -2,10 +2,11 @@
 //!
 //! A restored store says "never sent" of jobs that were sent after the copy was made. So a mark
 //! lies beside it, made anew at each start and each stop, and the store records that file's name,
-//! inode and change time. No copy of the mark has those, and no older store has the present ones.
+//! inode and birth time. No copy of the mark has those, and no older store has the present ones.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 use std::{fs, io};
 
 use saltire_config::disk;
@@ -50,5 +51,10 @@ impl Marks {
 fn identity(mark: &Path) -> io::Result<String> {
     let (name, it) =
         (mark.file_name().unwrap_or_default(), fs::metadata(mark).map_err(disk::at(mark))?);
-    Ok(format!("{} {} {}.{}", name.display(), it.ino(), it.ctime(), it.ctime_nsec()))
+    // The change time would also move with `chown -R`, so it serves only where there is no other.
+    let born = it.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let made = born.map_or((it.ctime(), it.ctime_nsec()), |it| {
+        (it.as_secs() as i64, it.subsec_nanos().into())
+    });
+    Ok(format!("{} {} {}.{}", name.display(), it.ino(), made.0, made.1))
 }

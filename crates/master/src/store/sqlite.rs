@@ -125,7 +125,8 @@ impl Sqlite {
         match change {
             Change::Published(OpenJob { ticket, job, token, deadline, broadcast, closure: _ }) => {
                 self.execute(
-                    "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+                    "INSERT INTO jobs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL)
+                 ON CONFLICT (jid) DO UPDATE SET kept_from = ?3, deadline = ?7, broadcast = ?8, closure = NULL",
                     params![
                         job.jid.as_str(),
                         pack(job)?,
@@ -198,10 +199,11 @@ impl JobReader for Sqlite {
             let terms = open_job(row)?;
             Ok(StoredJob {
                 job: unpack(row, "job")?,
-                ticket: terms.as_ref().map(|terms| terms.ticket),
                 held_until: terms
+                    .as_ref()
                     .filter(|terms| terms.closure.is_none())
                     .map(|terms| terms.deadline),
+                terms,
             })
         })?;
         Ok(found.pop())

@@ -193,11 +193,11 @@ impl Minion {
         if !self.is_in_step.load(Ordering::Relaxed) {
             self.try_for_pillar(uplink).await?;
         }
-        if self.announced.swap(true, Ordering::Relaxed) {
+        if self.announced.load(Ordering::Relaxed) {
             return Ok(());
         }
         let config = &self.config;
-        let now = jiff::ZonedDateTime::now();
+        let now = saltire_config::host::now();
         let mut load = map! { "data" => format!("Minion {} started at {}", config.id, now.strftime("%a %b %e %T %Y")) };
         if !config.start_event_grains.is_empty() {
             let mut grains = Map::clone(&self.facts().0);
@@ -210,6 +210,7 @@ impl Minion {
         for tag in legacy.into_iter().chain([format!("salt/minion/{}/start", config.id)]) {
             uplink.request(services::event_request(&tag, load.clone())).await?;
         }
+        self.announced.store(true, Ordering::Relaxed);
         Ok(())
     }
 }

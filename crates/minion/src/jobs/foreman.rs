@@ -1,7 +1,6 @@
 //! The daemon's thread that owns the journal. It starts jobs, and sees their results to the master.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::fs::File;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -45,10 +44,9 @@ pub enum Notice {
 }
 
 /// A journalled job that has no process yet.
-struct Accepted {
+struct Queued {
     ticket: Ticket,
     job: Arc<Job>,
-    lock: File,
     listing: Option<Listing>,
 }
 
@@ -59,8 +57,9 @@ pub struct Foreman {
     ledger: Ledger,
     outlet: Option<Box<dyn Outlet>>,
     /// Jobs that `process_count_max` holds back.
-    queue: VecDeque<Accepted>,
+    queue: VecDeque<Queued>,
     processes: usize,
+    has_been_linked: bool,
     /// Ended jobs, and when the master was last told of each on this link.
     unacknowledged: BTreeMap<Ticket, Option<Instant>>,
 }
@@ -77,6 +76,7 @@ impl Foreman {
             outlet: None,
             queue: VecDeque::new(),
             processes: 0,
+            has_been_linked: false,
             minion,
             journal,
             ledger,
@@ -86,7 +86,10 @@ impl Foreman {
     pub fn run(mut self, notices: &mpsc::Receiver<Notice>) -> io::Result<()> {
         for ticket in self.ledger.tickets(Entry::Running) {
             let folder = self.journal.folder.clone();
-            self.watch(ticket, move || drop(folder.wait_for(ticket)))?;
+            match folder.queued_job(ticket)? {
+                Some(job) => self.hold_back(ticket, Arc::new(job)),
+                None => self.watch(ticket, move || drop(folder.wait_for(ticket)))?,
+            }
         }
         loop {
             let has_work = self.outlet.is_some() && !self.unacknowledged.is_empty();
@@ -99,6 +102,7 @@ impl Foreman {
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
+            self.start_queued();
             self.send_ends();
         }
     }
@@ -107,18 +111,13 @@ impl Foreman {
         match notice {
             Notice::Order(order) => self.obey(order),
             Notice::Linked(outlet) => {
-                self.outlet = Some(outlet);
+                (self.outlet, self.has_been_linked) = (Some(outlet), true);
                 self.unacknowledged.values_mut().for_each(|sent| *sent = None);
             }
             Notice::Unlinked => self.outlet = None,
             Notice::Ended(ticket) => {
                 self.processes -= 1;
                 self.end(ticket);
-                while self.has_free_process()
-                    && let Some(next) = self.queue.pop_front()
-                {
-                    self.start(next);
-                }
             }
             Notice::Cloned => {
                 if let Err(error) = self.journal.change_id() {
@@ -202,28 +201,48 @@ impl Foreman {
     }
 
     fn admit(&mut self, ticket: Ticket, job: Arc<Job>) {
-        let lock = match self.journal.folder.lock(ticket) {
-            Ok(lock) => lock,
-            Err(error) => return self.never_began(ticket, &job, &error),
-        };
         // The functions that end jobs must not wait behind them.
         if self.has_free_process()
             || job.command.names().iter().all(|name| name.starts_with("saltutil."))
         {
-            return self.start(Accepted { ticket, job, lock, listing: None });
+            return self.start(ticket, job);
         }
+        if let Err(error) = self.journal.folder.enqueue(ticket) {
+            tracing::warn!("Job {} would not outlast a restart: {error}", job.jid);
+        }
+        self.hold_back(ticket, job);
+    }
+
+    fn hold_back(&mut self, ticket: Ticket, job: Arc<Job>) {
         let mut details = job.to_map();
         details.extend(map! { "pid" => 0, "queued" => true });
         let listing = Listing::add(&self.minion.config, &details);
-        self.queue.push_back(Accepted { ticket, job, lock, listing });
+        self.queue.push_back(Queued { ticket, job, listing });
+    }
+
+    /// Jobs from before a restart wait for the first link, which brings the pillar.
+    fn start_queued(&mut self) {
+        while self.has_been_linked
+            && self.has_free_process()
+            && let Some(Queued { ticket, job, listing }) = self.queue.pop_front()
+        {
+            drop(listing);
+            match self.journal.folder.dequeue(ticket) {
+                Ok(()) => self.start(ticket, job),
+                Err(error) => self.never_began(ticket, &job, &error),
+            }
+        }
     }
 
     fn has_free_process(&self) -> bool {
         self.minion.config.process_count_max.is_none_or(|most| self.processes < most)
     }
 
-    fn start(&mut self, Accepted { ticket, job, lock, listing }: Accepted) {
-        drop(listing);
+    fn start(&mut self, ticket: Ticket, job: Arc<Job>) {
+        let lock = match self.journal.folder.lock(ticket) {
+            Ok(lock) => lock,
+            Err(error) => return self.never_began(ticket, &job, &error),
+        };
         let (grains, pillar) = self.minion.facts();
         let briefing = Briefing {
             ticket,

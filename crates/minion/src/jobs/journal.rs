@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `header` | the format version, the journal's random id, and the floors |
 //! | `<ticket>.job` | an accepted job; its process holds a lock on this for as long as it lives |
+//! | `<ticket>.queued` | the same, while `process_count_max` holds it back; it has not started |
 //! | `<ticket>.result` | its result, written by that process |
 //! | `<ticket>.done`, `<ticket>.refused` | nothing: the name is the record |
 
@@ -53,6 +54,27 @@ impl Folder {
     pub fn write_result(&self, ticket: Ticket, result: &JobReturn) -> io::Result<()> {
         disk::make_folder(&self.0, 0o700)?;
         write(&self.path(ticket, "result"), result)
+    }
+
+    /// Records that a job has not started, so that the next daemon can start it.
+    pub fn enqueue(&self, ticket: Ticket) -> io::Result<()> {
+        self.rename(ticket, "job", "queued")
+    }
+
+    /// Must succeed before a job that was queued is started.
+    pub fn dequeue(&self, ticket: Ticket) -> io::Result<()> {
+        // Enqueueing may have failed, before or after it renamed the file.
+        disk::if_present(self.rename(ticket, "queued", "job"))?;
+        disk::sync_parent(&self.path(ticket, "job"))
+    }
+
+    pub fn queued_job(&self, ticket: Ticket) -> io::Result<Option<Job>> {
+        read(&self.path(ticket, "queued"))
+    }
+
+    fn rename(&self, ticket: Ticket, from: &str, to: &str) -> io::Result<()> {
+        let from = self.path(ticket, from);
+        fs::rename(&from, self.path(ticket, to)).map_err(disk::at(&from))
     }
 
     /// The lock lasts until this file, and every copy of its descriptor, is closed.
@@ -138,6 +160,7 @@ impl DiskJournal {
                     _ = entries.insert(ticket, Entry::Running)
                 }
                 "job" => _ = entries.insert(ticket, Entry::Ended),
+                "queued" => _ = entries.insert(ticket, Entry::Running),
                 "refused" => _ = entries.insert(ticket, Entry::Refused),
                 "done" => _ = entries.insert(ticket, Entry::Acknowledged),
                 "result" => results.push(ticket),
@@ -145,6 +168,10 @@ impl DiskJournal {
             }
         }
         for ticket in results {
+            // A queued job has a result only if it could not be started.
+            if self.folder.path(ticket, "queued").exists() {
+                entries.insert(ticket, Entry::Ended);
+            }
             if *entries.entry(ticket).or_insert(Entry::Ended) == Entry::Acknowledged {
                 disk::remove(&self.folder.path(ticket, "result"))?;
             }
@@ -172,10 +199,10 @@ impl Journal for DiskJournal {
     }
 
     fn acknowledge(&mut self, ticket: Ticket) -> io::Result<()> {
-        let done = self.folder.path(ticket, "done");
-        if disk::if_present(fs::rename(self.folder.path(ticket, "job"), &done))?.is_some() {
+        disk::if_present(self.folder.rename(ticket, "queued", "job"))?;
+        if disk::if_present(self.folder.rename(ticket, "job", "done"))?.is_some() {
             // Its arguments may be secret.
-            File::create(&done)?;
+            File::create(self.folder.path(ticket, "done"))?;
         }
         disk::remove(&self.folder.path(ticket, "result")).map(drop)
     }

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
+use saltire_protocol::classic::Refusal;
 use saltire_protocol::native::{ChannelKey, Hello, LinkKeys, ToMaster, ToMinion};
 use saltire_protocol::request::Request;
 use saltire_transport::sealed::{Receiver, Sender};
@@ -58,6 +59,7 @@ impl Native {
             ToMinion::Duplicate { address, same_journal } => {
                 return Err(LinkError::Duplicate { address, same_journal });
             }
+            ToMinion::Full => return Err(LinkError::Refused(Refusal::Full)),
             _ => return Err(LinkError::Master("something other than a welcome".into())),
         };
 
@@ -140,7 +142,7 @@ async fn listen(
             ToMinion::Probe => sender.send(&ToMaster::Alive),
             ToMinion::Rotate => sender.rotate(),
             ToMinion::Linked => drop(announce.send_replace(Status::Linked)),
-            ToMinion::Welcome { .. } | ToMinion::Duplicate { .. } => {
+            ToMinion::Welcome { .. } | ToMinion::Duplicate { .. } | ToMinion::Full => {
                 return Err(saltire_protocol::Error::Malformed(
                     "the hello was answered twice".into(),
                 )

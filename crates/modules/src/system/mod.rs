@@ -8,11 +8,11 @@ mod programs;
 pub mod resolver;
 pub mod routes;
 
+use std::fs;
 use std::path::PathBuf;
-use std::{env, fs};
 
-use jiff::tz::TimeZone;
 pub use programs::{TOOL_LIMIT, installed, run, run_checked};
+pub use saltire_config::host::time_zone;
 
 /// A host, as far as its files and its tools tell. What cannot be read counts as absent.
 pub trait Machine: Sync {
@@ -70,12 +70,6 @@ impl Machine for Local {
 
 pub fn hostname() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
-}
-
-/// `TimeZone::system` lists the whole zone database to learn the zone's name, which is not needed.
-pub fn time_zone() -> TimeZone {
-    let rules = fs::read("/etc/localtime").ok().filter(|_| env::var_os("TZ").is_none());
-    rules.and_then(|rules| TimeZone::tzif("Local", &rules).ok()).unwrap_or_else(TimeZone::system)
 }
 
 pub fn words(line: &str) -> Vec<&str> {

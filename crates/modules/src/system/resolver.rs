@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use dns_lookup::AddrInfoHints;
 use nix::libc;
+use saltire_config::host::dotted_name;
 
 use super::interfaces::Family;
-use super::{Local, Machine, words};
+use super::{Local, Machine};
 
 /// Long enough for the resolver to pass over one dead name server, which by default takes it 5 s.
 pub const PATIENCE: Duration = Duration::from_secs(6);
@@ -84,15 +85,6 @@ pub fn qualify(name: &str) -> String {
     qualified.unwrap_or_else(|| name.to_owned())
 }
 
-/// `getnameinfo` gives no aliases, so they are read from the hosts file, which is where they live.
-fn dotted_name<'a>(hosts: &'a str, ip: IpAddr, primary: &'a str) -> &'a str {
-    let mut entries = hosts.lines().map(|line| words(line.split('#').next().unwrap_or_default()));
-    let entry = entries.find(
-        |entry| matches!(entry[..], [address, name, ..] if address.parse() == Ok(ip) && name == primary),
-    );
-    entry.into_iter().flatten().skip(1).find(|name| name.contains('.')).unwrap_or(primary)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -102,12 +94,5 @@ mod tests {
         let (_held, never) = mpsc::channel::<()>();
         let lookup = Lookup::start("web1", Duration::from_millis(1), move |_| never.recv());
         assert!(lookup.finish().is_none());
-    }
-
-    #[test]
-    fn a_dotted_alias_beats_a_short_name() {
-        let hosts = "127.0.0.1 localhost # old.example\n127.0.1.1 web1 web1.example.com\n";
-        assert_eq!(dotted_name(hosts, [127, 0, 1, 1].into(), "web1"), "web1.example.com");
-        assert_eq!(dotted_name(hosts, [127, 0, 0, 1].into(), "localhost"), "localhost");
     }
 }

@@ -142,17 +142,27 @@ impl<Link: Clone> Dispatcher<Link> {
     }
 
     /// If `job.broadcast`, the caller broadcasts it along with this step's orders.
+    /// A ticket can be published again, with new terms, for minions that it was not for before.
     pub fn publish(&mut self, job: OpenJob, audience: &Audience) {
         let (ticket, broadcast) = (job.ticket, job.broadcast);
         self.step.changes.push(Change::Published(job.clone()));
-        self.open(job, audience.minions.iter().cloned().collect());
+        let earlier = self.jobs.remove(&ticket).map(|(earlier, minions)| {
+            self.deadlines.remove(&(earlier.deadline, ticket));
+            minions
+        });
+        self.open(
+            job,
+            earlier.into_iter().flatten().chain(audience.minions.iter().cloned()).collect(),
+        );
         for minion in &audience.minions {
             let peer = self.peer(minion);
             if peer.link.is_some() {
                 self.advance(ticket, minion, State::Waiting);
             } else if broadcast && peer.dialect == Some(Dialect::Classic) {
                 self.set(ticket, minion, State::Broadcast);
-            } else if !broadcast && audience.given_up.contains(minion) {
+            } else if !broadcast
+                && (peer.dialect == Some(Dialect::Classic) || audience.given_up.contains(minion))
+            {
                 self.set(ticket, minion, State::Withheld(Closure::Expired));
             } else {
                 self.set(ticket, minion, State::Waiting);
@@ -340,9 +350,10 @@ impl<Link: Clone> Dispatcher<Link> {
             (State::Sent(_), None, Some((link, _))) => {
                 self.step.orders.push((link, Order::Run { ticket, job }));
             }
-            (_, _, Some((link, _))) => {
-                self.step.orders.push((link, Order::Withdraw { ticket, job }))
-            }
+            (_, _, Some((link, _))) => self
+                .step
+                .orders
+                .push((link, Order::Withdraw { ticket, job: Arc::new(job.outline()) })),
             (_, _, None) => {}
         }
     }

@@ -134,6 +134,7 @@ pub enum Order {
     /// Start this job, unless the journal knows it.
     Run { ticket: Ticket, job: Arc<Job> },
     /// Say what became of this job. If it has not started, promise that it never will.
+    /// `job` is only its outline.
     Withdraw { ticket: Ticket, job: Arc<Job> },
     /// The job's end is on the master's disk, so stop sending it.
     Acknowledge { ticket: Ticket },

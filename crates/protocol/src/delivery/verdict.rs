@@ -49,7 +49,7 @@ impl fmt::Display for Verdict {
         writeln!(f, "[{headline}]")?;
         match (state, held_until) {
             (State::Waiting, Some(until)) => {
-                write!(f, "The job is held, and runs if the minion is back by {until:.0}.")
+                write!(f, "The job is held, and runs if the minion is back by {until:.0}, unless it is a Salt one.")
             }
             (State::Waiting, None) => f.write_str(
                 "The job was not delivered. It was also broadcast, so it may have run if this is \
@@ -66,7 +66,7 @@ impl fmt::Display for Verdict {
                 f.write_str("The job has run. `job_cache` is off, so its result is gone.")
             }
             (State::Interrupted, _) => f.write_str(
-                "The job started, and then its process or its host died. It is not run again.",
+                "The job started, and then its process was killed or its host died. It is not run again.",
             ),
             (State::Withheld(_), _) => f.write_str(
                 "The job was not delivered, and will not run. It is safe to send again.",
@@ -76,7 +76,7 @@ impl fmt::Display for Verdict {
                  not sent again.",
             ),
             (State::Unknown, _) => f.write_str(
-                "The job may have run, but the record of that is gone. It is not sent again.",
+                "The job may have run, and no more can be found out. It is not sent again.",
             ),
         }?;
         if let Some(Absence { since, cause }) = absence {

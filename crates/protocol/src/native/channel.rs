@@ -1,6 +1,7 @@
 //! One direction of one connection: messages in, sealed frames out, and back.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 
 use aes_gcm::aead::Aead;
 use aes_gcm::{Aes256Gcm, KeyInit};
@@ -66,14 +67,14 @@ impl Cipher {
 
 struct Stream {
     number: u32,
-    message: Vec<u8>,
+    message: Arc<[u8]>,
     sent: usize,
 }
 
 /// Messages that wait to be sent. Large ones take turns, a chunk at a time, with all the others.
 pub struct Outgoing {
     cipher: Cipher,
-    queue: VecDeque<Vec<u8>>,
+    queue: VecDeque<Arc<[u8]>>,
     streams: VecDeque<Stream>,
     next_stream: u32,
     in_order: bool,
@@ -97,7 +98,8 @@ impl Outgoing {
         }
     }
 
-    pub fn push(&mut self, message: Vec<u8>) {
+    pub fn push(&mut self, message: impl Into<Arc<[u8]>>) {
+        let message = message.into();
         self.backlog += message.len();
         if message.len() > CHUNK {
             self.next_stream = self.next_stream.wrapping_add(1);

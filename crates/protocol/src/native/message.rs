@@ -55,6 +55,8 @@ pub enum ToMinion {
         address: String,
         same_journal: bool,
     },
+    /// Answers the `Hello` of a daemon that `max_minions` has no room for.
+    Full,
     /// Asks for a sign of life now, because another daemon claims this id.
     Probe,
     /// Asks the minion to change the key of its own direction too.

@@ -100,10 +100,10 @@ impl Keeper {
     /// A link that is older than a classic sign-in does not show that the Salt minion has gone.
     fn link(&mut self, minion: MinionId, peer: Peer, turn: &mut Turn) {
         let is_stale = self.classic_since.get(&minion).is_some_and(|since| *since > peer.since);
-        if is_stale && !turn.cx.has(Defect::StaleLinkTrusted) {
-            return turn.connections.close(&minion, peer.link, turn.cx);
-        }
         self.dispatcher.linked(&minion, peer.link, peer.journal);
+        if is_stale && !turn.cx.has(Defect::StaleLinkTrusted) {
+            self.dispatcher.signed_in_classic(&minion);
+        }
         self.links.insert(minion, peer);
     }
 

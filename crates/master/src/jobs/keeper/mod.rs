@@ -3,29 +3,27 @@
 //! It takes whatever has come in, commits all that this changes at once, and only then sends
 //! orders, acknowledges results and tells followers. Nobody hears of what is not on disk.
 
+mod publish;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use saltire_protocol::delivery::{
-    Audience, Change, Closure, Dialect, Dispatcher, OpenJob, Report, Ticket,
-};
-use saltire_protocol::job::{Job, JobReturn};
-use saltire_protocol::local::Matched;
+use saltire_protocol::delivery::{Change, Closure, Dialect, Dispatcher, Order, Report, Ticket};
+use saltire_protocol::job::JobReturn;
 use saltire_protocol::{Jid, MinionId};
 use saltire_transport::lock;
+use saltire_transport::sealed::Packed;
 use saltire_value::{Value, map, to_value};
 use tokio::sync::mpsc;
 
-use super::{Following, Reply, Submission, Task, Update};
+use super::{Following, Reply, Task, Update};
 use crate::daemon::Master;
 use crate::native::Link;
+use crate::requests::attribute;
 use crate::store::{self, JobStore};
-use crate::targeting::Resolved;
 
-/// A minion that has been away for this long is not waited for, unless the job is to be held.
-const GIVE_UP_AFTER: Duration = Duration::from_secs(60);
 /// How often a failed disk, ours or a minion's, is tried again.
 const RETRY: Duration = Duration::from_millis(500);
 const MAX_BATCH: usize = 1024;
@@ -140,11 +138,11 @@ impl Keeper {
 
     fn take_link(&mut self, link: Arc<Link>) {
         let minion = link.minion.id();
+        self.dispatcher.linked(minion, Arc::clone(&link), link.journal);
         // The host may have gone back to Salt since this hello. Only a newer one shows that it has not.
         if self.classic_since.get(minion).is_some_and(|since| link.greeted <= *since) {
-            return link.close("a Salt minion has signed in under its id");
+            self.dispatcher.signed_in_classic(minion);
         }
-        self.dispatcher.linked(minion, Arc::clone(&link), link.journal);
         self.links.insert(minion.clone(), link);
     }
 
@@ -155,7 +153,9 @@ impl Keeper {
             }
             Task::Follow(jid, reply) => _ = reply.send(self.follow(&jid)?),
             Task::Cancel(jid, reply) => {
-                if let Some(ticket) = self.store.job(&jid)?.and_then(|stored| stored.ticket) {
+                if let Some(ticket) =
+                    self.store.job(&jid)?.and_then(|stored| Some(stored.terms?.ticket))
+                {
                     self.dispatcher.close(ticket, Closure::Cancelled);
                 }
                 self.waiting.push(reply);
@@ -169,6 +169,12 @@ impl Keeper {
                 }
                 let journal = link.journal;
                 self.dispatcher.reported(&minion, (link, journal), ticket, report);
+            }
+            Task::Return(minion, result, reply)
+                if result.jid.as_str() == JobReturn::UNSTORED_JID =>
+            {
+                self.announce(Change::Result(minion, result));
+                reply.send(Ok(())).ok();
             }
             Task::Return(minion, mut result, reply) => {
                 if result.jid.as_str() == JobReturn::NEW_JID {
@@ -230,80 +236,6 @@ impl Keeper {
         self.revoked.extend(minions);
     }
 
-    /// The next ticket, and its jid. Both rise whatever the clock does.
-    fn issue(&mut self) -> store::Result<(Ticket, Jid)> {
-        loop {
-            self.latest.serial = Timestamp::now().as_microsecond().max(self.latest.serial + 1);
-            let jid = Jid::at(Timestamp::from_microsecond(self.latest.serial)?);
-            if self.store.job(&jid)?.is_none() {
-                return Ok((self.latest, jid));
-            }
-        }
-    }
-
-    fn publish(
-        &mut self,
-        submission: Submission,
-        resolved: Resolved,
-    ) -> store::Result<Result<Following, String>> {
-        let Submission {
-            command, user, options, token, jid: chosen, deliver_within, holds, ..
-        } = submission;
-        let Resolved { target, matched: Matched { minions, missing }, is_estimate } = resolved;
-        if let Some(jid) =
-            token.as_deref().map(|token| self.store.jid_of(token)).transpose()?.flatten()
-        {
-            return self.follow(&jid);
-        }
-        let (ticket, jid) = match (self.issue()?, chosen) {
-            (_, Some(jid)) if self.store.job(&jid)?.is_some() => {
-                return Ok(Err(format!("there is a job {jid} already")));
-            }
-            ((ticket, issued), chosen) => (ticket, chosen.unwrap_or(issued)),
-        };
-        let master = Arc::clone(&self.master);
-        let may_be_classic =
-            is_estimate || minions.iter().any(|minion| self.dispatcher.may_be_classic(minion));
-        let broadcast = may_be_classic && master.broadcast.has_subscribers();
-        let is_long_gone = |minion: &&MinionId| {
-            master.links.absence(minion).is_some_and(|(_, away)| away > GIVE_UP_AFTER)
-        };
-        let given_up = minions.iter().filter(|_| !holds).filter(is_long_gone).cloned().collect();
-        let audience = Audience { minions, given_up };
-        let deadline = Timestamp::now().checked_add(deliver_within).unwrap_or(Timestamp::MAX);
-
-        let job = Arc::new(Job { command, target, jid, user, options });
-        let terms =
-            OpenJob { ticket, job: Arc::clone(&job), token, deadline, broadcast, closure: None };
-        self.dispatcher.publish(terms, &audience);
-        if let Err(cause) = self.commit()? {
-            return Ok(Err(format!("the job was not sent, as {cause}")));
-        }
-        let Job { command, jid, user, target, .. } = &*job;
-        tracing::info!(
-            "User {user} published {:?} to {} minions as job {jid}",
-            command.names(),
-            audience.minions.len()
-        );
-        master.bus.fire(format_args!("salt/job/{jid}/new"), || {
-            map! {
-                "jid" => jid,
-                "tgt_type" => to_value(&target.kind).unwrap_or_default(),
-                "tgt" => target.expression.clone(),
-                "user" => user,
-                "fun" => command.fun(),
-                "arg" => command.arg(),
-                "minions" => audience.minions.iter().collect::<Value>(),
-                "missing" => missing.iter().collect::<Value>(),
-            }
-        });
-        master.bus.fire(format_args!("salt/job/{jid}/publish"), || job.to_map());
-        if broadcast {
-            master.broadcast.send(Arc::clone(&job), audience.minions);
-        }
-        self.follow(jid)
-    }
-
     fn follow(&mut self, jid: &Jid) -> store::Result<Result<Following, String>> {
         let Some(stored) = self.store.job(jid)? else {
             return Ok(Err(format!("there is no job {jid}")));
@@ -334,7 +266,7 @@ impl Keeper {
         let outcome = match stored {
             Ok(news) => {
                 self.revoked.clear();
-                step.orders.iter().for_each(|(link, order)| link.orders.send(order));
+                send_orders(&step.orders);
                 let news = step
                     .changes
                     .into_iter()
@@ -376,7 +308,7 @@ impl Keeper {
                         load.extend(
                             to_value(&returned).ok().and_then(Value::into_map).unwrap_or_default(),
                         );
-                        load.insert("id", &minion);
+                        attribute(&mut load, &minion);
                         load
                     },
                 );
@@ -394,5 +326,18 @@ impl Keeper {
         };
         others.iter().for_each(|follower| _ = follower.send(update.clone()));
         last.send(update).ok();
+    }
+}
+
+/// A job is packed once, and its bytes are shared by all its links.
+fn send_orders(orders: &[(Arc<Link>, Order)]) {
+    let mut jobs = HashMap::new();
+    for (link, order) in orders {
+        match order {
+            Order::Run { ticket, .. } => {
+                link.orders.send_packed(jobs.entry(ticket).or_insert_with(|| Packed::new(order)))
+            }
+            _ => link.orders.send(order),
+        }
     }
 }
