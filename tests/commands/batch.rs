@@ -19,11 +19,15 @@ fn the_window_slides_past_a_minion_that_is_slow() {
 fn a_minion_that_is_down_fails_the_batch_and_the_others_still_run() {
     let site = Site::start("", &["web"], &["db"]);
     let notice = "Minion db did not respond. No job will be sent.";
+    let verdict = "db: Minion did not return. The job was not sent, and will not run. \
+                   The minion has been away since 2";
     let output = site.sh("salt '*' test.ping --batch 1").exits_with(1);
+    assert_has(&output.stderr, verdict);
     assert_has(&output.stdout, notice);
     assert_has(&output.stdout, "web:\n    True\n");
     let output = site.sh("salt '*' test.ping --static --out=json").exits_with(1);
     assert_has(&output.stderr, notice);
+    assert_has(&output.stderr, verdict);
     assert_eq!(output.json(), map! { "web" => true }.into());
 }
 

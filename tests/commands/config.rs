@@ -4,8 +4,8 @@ use std::fs;
 
 use saltire_value::map;
 
-use crate::support::Fleet;
 use crate::support::Implementation::Saltire;
+use crate::support::{Fleet, assert_has};
 
 #[test]
 fn a_bad_config_is_refused_with_its_file_its_line_and_the_cause() {
@@ -51,4 +51,29 @@ fn line_ends_a_byte_order_mark_and_a_missing_final_newline_change_nothing() {
             assert_eq!(output.stderr, "");
         }
     }
+}
+
+#[test]
+fn salt_call_warns_of_ignored_options_only_as_the_doctor_and_only_if_something_is_lost() {
+    let fleet = Fleet::new();
+    let port = fleet.publish_port().number;
+    let options =
+        format!("publish_port: {port}\nstartup_states: highstate\nsls_list: []\nbeacons:");
+    let minion = fleet.minion(Saltire, "web", &options);
+    let schedule = "etc/salt/minion.d/_schedule.conf";
+    minion.write(
+        schedule,
+        "schedule: {__mine_interval: {minutes: 60}, __master_alive_m: {seconds: 9}}",
+    );
+    assert_eq!(minion.run("salt-call", &["--local", "test.ping"]).success().stderr, "");
+    let notes = minion.run("salt-call", &["--local", "-linfo", "test.ping"]).success().stderr;
+    for key in ["startup_states", "sls_list", "beacons", "schedule"] {
+        assert_has(&notes, &format!(": {key}: "));
+    }
+
+    let warnings = || minion.run("salt-call", &["--doctor"]).stderr;
+    assert_has(&warnings(), "startup_states: not supported");
+    assert_eq!(warnings().lines().count(), 1);
+    minion.write(schedule, "schedule: {__mine_interval: {minutes: 60}, backup: {hours: 1}}");
+    assert_has(&warnings(), "schedule: not supported");
 }

@@ -46,6 +46,12 @@ fn minions_that_are_down_are_listed_and_can_be_removed() {
     let site = Site::start("", &["web"], &["db"]);
     let run = |words: &str| site.sh(&format!("salt-run {words} --out=json")).success().json();
     assert_eq!(run("manage.status"), map! { "up" => list!["web"], "down" => list!["db"] }.into());
+    let (web, db) = (run("manage.presence tgt=web"), run("manage.presence tgt=db"));
+    assert!(db.get("db").unwrap().get("cause").is_some(), "{db:?}");
+    assert_eq!(run("manage.up details=True"), web);
+    assert_eq!(run("manage.down details=True"), db);
+    assert_eq!(run("manage.down tgt=web details=True"), map! {}.into());
+    assert_eq!(run("manage.status details=True"), map! { "up" => web, "down" => db }.into());
     assert_eq!(run("manage.alived subset=[web]"), list!["web"]);
     assert_eq!(run("manage.not_present"), list!["db"]);
     assert_eq!(

@@ -1,5 +1,6 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
 
 use nix::unistd::Uid;
 use saltire_value::map;
@@ -25,7 +26,15 @@ fn flags_that_are_not_honoured_are_refused_by_name() {
             assert_has(&output.stderr, flag.split('=').next().unwrap());
         }
     }
-    for flags in ["--async --batch=1", "--async --static", "--batch=many", "--batch-wait=-1"] {
+    for flags in [
+        "--deliver-within=1h --static",
+        "--deliver-within=1h --batch=1",
+        "--deliver-within=1h --subset=1",
+        "--async --batch=1",
+        "--async --static",
+        "--batch=many",
+        "--batch-wait=-1",
+    ] {
         let output = master.shell(&format!("salt a b {flags}")).run().exits_with(64);
         assert_has(&output.stderr, flags.split([' ', '=']).next().unwrap());
     }
@@ -51,11 +60,50 @@ fn a_master_that_is_down_fails_every_command() {
 }
 
 #[test]
-fn a_master_that_is_silent_fails_the_command() {
-    let mut site = Site::start("", &[], &[]);
+fn a_master_that_is_silent_fails_the_command_with_what_is_known_of_the_job() {
+    let mut site = Site::start("", &[], &["db"]);
+    let waiting =
+        site.master.shell("salt db test.ping --deliver-within=1h -t 600 --show-jid").spawn();
+    wait_until("the job is stored", || waiting.stdout().ends_with('\n'));
     site.master.signal(Signal::STOP);
-    let output = site.sh("salt '*' test.ping").exits_with(1);
-    assert_has(&output.stderr, "The master is not responding");
+    let stored = waiting.stdout().trim().replace("jid:", "Check `salt-run jobs.list_job");
+    let salt = |flag| site.master.command("salt").args(["db", "test.ping", flag]).spawn();
+    for (command, fate) in [
+        (waiting, stored.as_str()),
+        (
+            salt("--async"),
+            "may have been stored, and then it may still run. Check `salt-run jobs.list_jobs`",
+        ),
+        (salt("--batch=1"), "The job was not sent, and will not run."),
+        (salt("--subset=1"), "The job was not sent, and will not run."),
+    ] {
+        let output = command.finish().exits_with(1);
+        assert_has(&output.stderr, "The master is not responding");
+        assert_has(&output.stderr, fate);
+    }
+}
+
+#[test]
+fn a_master_that_is_salts_is_named_as_such() {
+    let master = Fleet::new().master(Saltire, "");
+    let sock_dir = master.root().join("var/run/salt/master");
+    fs::create_dir_all(&sock_dir).unwrap();
+    let salts = UnixListener::bind(sock_dir.join("publish_pull.ipc")).unwrap();
+    let complaint = || master.run("salt", &["*", "test.ping"]).exits_with(1).stderr;
+    assert_has(&complaint(), "A Salt master is running");
+    drop(salts);
+    wait_until("its socket is stale", || complaint().contains("The master is not running"));
+}
+
+#[test]
+fn a_job_that_is_not_waited_for_names_the_minions_that_are_away() {
+    let site = Site::start("", &["web"], &["db1", "db2"]);
+    for (flag, seconds) in [("--timeout=7", 7), ("--deliver-within=2m", 120)] {
+        let output = site.sh(&format!("salt '*' test.ping --async {flag}")).success();
+        assert_has(&output.stderr, "Not connected: db1 db2. The job runs on them only if");
+        assert_has(&output.stderr, &format!("within {seconds} s"));
+    }
+    assert_eq!(site.sh("salt web test.ping --async").success().stderr, "");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The commands need no more than a folder of one's own.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use nix::unistd::{Uid, User};
@@ -79,4 +79,32 @@ fn root_becomes_the_user_that_priv_names() {
     let minion = fleet.keyless_minion(Saltire, "web1", "");
     let args = ["--local", "--priv=nobody", "--out=json", "cmd.run", "id -un", "cwd=/"];
     assert_eq!(minion.run("salt-call", &args).json(), map! {"local" => "nobody"}.into());
+}
+
+#[test]
+fn a_daemon_that_root_starts_makes_its_folders_for_its_user() {
+    let Some(nobody) = nobody() else { return };
+    let fleet = Fleet::new();
+    fs::set_permissions(fleet.path(), Permissions::from_mode(0o755)).unwrap();
+    let mut master = fleet.master(Saltire, "user: nobody\nauto_accept: true");
+    fs::remove_dir_all(master.pki_dir()).unwrap();
+    let mut minion = fleet.keyless_minion(Saltire, "web", "user: nobody");
+    minion.write("var/log/salt/other", "");
+    master.start();
+    minion.start();
+    master.wait_for(&[&minion]);
+
+    let owner = |node: &Node, path: &str| node.root().join(path).metadata().unwrap().uid();
+    assert_eq!(owner(&master, "var/log/salt"), nobody.uid.as_raw());
+    assert_eq!(owner(&minion, "var/log/salt"), 0);
+    for (node, role) in [(&mut minion, "minion"), (&mut master, "master")] {
+        for parent in ["etc/salt/pki", "var/cache/salt", "var/run/salt", "var/log/salt"] {
+            assert_eq!(owner(node, &format!("{parent}/{role}")), nobody.uid.as_raw(), "{parent}");
+        }
+        assert_eq!(owner(node, "var/cache/salt"), 0);
+        let pid_file = node.root().join(format!("var/run/salt-{role}.pid"));
+        assert_eq!(fs::read_to_string(&pid_file).unwrap(), node.pid().to_string());
+        assert_eq!(node.stop(), 0);
+        assert_eq!(fs::read_to_string(&pid_file).unwrap(), "");
+    }
 }

@@ -1,5 +1,8 @@
 //! `salt-master` and `salt-minion`.
 
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -67,11 +70,10 @@ impl DaemonFlags {
 pub fn master() -> ExitCode {
     flags::run(|MasterFlags { daemon }| {
         let config = MasterConfig::load(&daemon.common.config_dir, daemon.overrides()?)?;
-        prepare(&config)?;
+        let _pid_file = prepare(&config)?;
         // Each minion takes two descriptors. A minion's limit stays as it is: its commands inherit it.
         let limit = getrlimit(Resource::Nofile);
         setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).ok();
-        let _pid_file = PidFile::write(&config.pidfile);
         Ok(finish(saltire_master::run(config).map_err(|error| (error.to_string(), 1))))
     })
 }
@@ -82,8 +84,7 @@ pub fn minion() -> ExitCode {
     }
     flags::run(|MinionFlags { daemon, disable_keepalive: _ }| {
         let config = MinionConfig::load(&daemon.common.config_dir, daemon.overrides()?)?;
-        prepare(&config)?;
-        let _pid_file = PidFile::write(&config.pidfile);
+        let _pid_file = prepare(&config)?;
         Ok(finish(
             saltire_minion::run(config).map_err(|error| (error.to_string(), error.exit_code())),
         ))
@@ -104,11 +105,13 @@ fn job() -> ExitCode {
     }
 }
 
-fn prepare(config: &CommonConfig) -> Result<(), Failure> {
+fn prepare(config: &CommonConfig) -> Result<Option<PidFile>, Failure> {
+    user::make_room(config)?;
+    let pid_file = PidFile::write(&config.pidfile);
     user::become_user(&config.user)?;
     logging::init(config, &config.log_file);
     logging::warn_of_options(config);
-    Ok(())
+    Ok(pid_file.inspect_err(|error| tracing::warn!("No pid file is kept: {error}")).ok().flatten())
 }
 
 /// The reason for stopping goes to the log, which is where it will be looked for.
@@ -122,31 +125,34 @@ fn finish(end: Result<(), (String, u8)>) -> ExitCode {
     }
 }
 
-struct PidFile(PathBuf);
+struct PidFile {
+    path: PathBuf,
+    file: File,
+}
 
 impl PidFile {
     /// The file of a daemon that is running is left alone. This one is then about to be refused.
-    fn write(path: &Path) -> Option<Self> {
+    fn write(path: &Path) -> io::Result<Option<Self>> {
         let other =
             disk::read_text(path).ok().flatten().and_then(|text| text.trim().parse::<u32>().ok());
         let name_of = |process: &str| std::fs::read(format!("/proc/{process}/comm")).ok();
         if other.is_some_and(|other| {
             other != std::process::id() && name_of(&other.to_string()) == name_of("self")
         }) {
-            return None;
+            return Ok(None);
         }
-        let made = path.parent().map_or(Ok(()), |folder| disk::make_folder(folder, 0o755));
-        let written =
-            made.and_then(|()| disk::write(path, std::process::id().to_string().as_bytes(), 0o644));
-        written
-            .inspect_err(|error| tracing::warn!("No pid file is kept: {error}"))
-            .ok()
-            .map(|()| Self(path.to_owned()))
+        path.parent().map_or(Ok(()), |folder| disk::make_folder(folder, 0o755))?;
+        disk::write(path, std::process::id().to_string().as_bytes(), 0o644)?;
+        let file = File::options().write(true).custom_flags(nix::libc::O_NOFOLLOW).open(path);
+        Ok(Some(Self { path: path.to_owned(), file: file.map_err(disk::at(path))? }))
     }
 }
 
 impl Drop for PidFile {
     fn drop(&mut self) {
-        disk::remove(&self.0).ok();
+        // A daemon that has left root may be unable to remove it, but must leave no stale id.
+        if disk::remove(&self.path).is_err() {
+            self.file.set_len(0).ok();
+        }
     }
 }

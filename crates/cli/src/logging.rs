@@ -7,7 +7,7 @@ use std::fmt::{self, Write as _};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use saltire_config::{CommonConfig, LogLevel};
+use saltire_config::{CommonConfig, LogLevel, Place, Warning};
 use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Metadata, Subscriber, span};
@@ -27,10 +27,19 @@ pub fn init(config: &CommonConfig, log_file: &Path) {
     faults.iter().for_each(|fault| tracing::warn!("{fault}"));
 }
 
-/// For a daemon as it starts, and for `salt-call`. On every command these would be noise.
+/// For a daemon as it starts, and for the doctor. On every command these would be noise.
 pub fn warn_of_options(config: &CommonConfig) {
+    log_warnings(config, |warning| warning.harmless);
+}
+
+/// For `salt-call`, whose warnings cron would mail. Only a fault of a whole file or folder is one.
+pub fn note_options(config: &CommonConfig) {
+    log_warnings(config, |warning| warning.harmless || matches!(warning.place, Place::Line(..)));
+}
+
+fn log_warnings(config: &CommonConfig, is_note: fn(&Warning) -> bool) {
     for warning in &config.warnings {
-        if warning.harmless {
+        if is_note(warning) {
             tracing::info!(target: "saltire_config", "{warning}");
         } else {
             tracing::warn!(target: "saltire_config", "{warning}");

@@ -1,8 +1,14 @@
 //! Taking on the account that the `user` option names.
 
 use std::ffi::CString;
+use std::fs::{DirBuilder, File};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, fchown, lchown};
+use std::path::Path;
 
+use nix::sys::stat::{self, Mode};
 use nix::unistd::{self, Uid, User};
+use saltire_config::{CommonConfig, LogLevel, disk};
 
 use crate::flags::Failure;
 
@@ -25,4 +31,45 @@ pub fn become_user(name: &str) -> Result<(), Failure> {
         .and_then(|()| unistd::setgid(user.gid))
         .and_then(|()| unistd::setuid(user.uid))
         .map_err(|error| refusal(error.desc()))
+}
+
+/// As root, makes those of a daemon's folders and its log that are missing, for its user, who may
+/// be unable to. What exists already never changes hands.
+pub fn make_room(config: &CommonConfig) -> io::Result<()> {
+    let user = User::from_name(&config.user).ok().flatten();
+    let Some(user) = user.filter(|user| Uid::effective().is_root() && !user.uid.is_root()) else {
+        return Ok(());
+    };
+    let mut folders =
+        [(&config.pki_dir, 0o700), (&config.cachedir, 0o750), (&config.sock_dir, 0o750)];
+    // One may lie inside another, which must not be made as a mere parent.
+    folders.sort();
+    folders.into_iter().try_for_each(|(folder, mode)| make_folder_for(&user, folder, mode))?;
+
+    let is_quiet = config.log_level_logfile.unwrap_or(config.log_level) == LogLevel::Quiet;
+    if !is_quiet && !config.log_file.to_string_lossy().contains("://") {
+        // The logger warns if it then has no file.
+        make_log_for(&user, &config.log_file).ok();
+    }
+    Ok(())
+}
+
+fn make_folder_for(user: &User, folder: &Path, mode: u32) -> io::Result<()> {
+    // Whatever root's umask, the user must be able to pass through the parents.
+    let umask = stat::umask(Mode::S_IWGRP | Mode::S_IWOTH);
+    let parents = folder.parent().map_or(Ok(()), std::fs::create_dir_all);
+    stat::umask(umask);
+    parents.map_err(disk::at(folder))?;
+    match DirBuilder::new().mode(mode).create(folder) {
+        Ok(()) => lchown(folder, Some(user.uid.as_raw()), Some(user.gid.as_raw())),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        Err(error) => Err(error),
+    }
+    .map_err(disk::at(folder))
+}
+
+fn make_log_for(user: &User, log: &Path) -> io::Result<()> {
+    log.parent().map_or(Ok(()), |folder| make_folder_for(user, folder, 0o750))?;
+    let file = File::options().append(true).create_new(true).mode(0o640).open(log)?;
+    fchown(file, Some(user.uid.as_raw()), Some(user.gid.as_raw()))
 }

@@ -10,8 +10,8 @@ use saltire_protocol::local::{self, Matched, Presence, Publish, Reply, Request};
 use saltire_protocol::{Jid, MinionId};
 use saltire_target::Target;
 
-use crate::Error;
 use crate::connection::Connection;
+use crate::{Error, Fate};
 
 /// A handle on the local master. Each call makes a connection of its own.
 #[derive(Clone)]
@@ -26,7 +26,7 @@ impl Client {
 
     /// The minions that `target` stands for now.
     pub fn matching(&self, target: &Target) -> Result<Matched, Error> {
-        match self.ask(&Request::Match(target.clone()))? {
+        match self.ask(&Request::Match(target.clone())).map_err(|it| it.leaving(Fate::NotSent))? {
             Reply::Matched(matched) => Ok(matched),
             other => Err(unexpected(&other)),
         }
@@ -42,6 +42,10 @@ impl Client {
 
     /// Publishes one job, even if the master restarts meanwhile.
     pub fn publish(&self, publish: Publish) -> Result<Published, Error> {
+        self.submit(publish).map_err(|error| error.leaving(Fate::Unconfirmed))
+    }
+
+    fn submit(&self, publish: Publish) -> Result<Published, Error> {
         let (wait, timeout) = (publish.wait, publish.timeout);
         let request = Request::Publish { publish, token: random_hex() };
         let mut connection = Connection::open(&self.socket, &request)?;
@@ -66,7 +70,8 @@ impl Client {
 
     /// Withdraws a job wherever it has not started, and says where it then stands on each minion.
     pub fn cancel(&self, jid: Jid, timeout: Duration) -> Result<Vec<(MinionId, State)>, Error> {
-        match self.ask(&Request::Cancel { jid, timeout })? {
+        let reply = self.ask(&Request::Cancel { jid, timeout });
+        match reply.map_err(|error| error.leaving(Fate::PerhapsCancelled))? {
             Reply::States(states) => Ok(states),
             other => Err(unexpected(&other)),
         }
@@ -102,6 +107,7 @@ impl Published {
         let (Some(mut connection), Some(jid)) = (self.connection.take(), &self.jid) else {
             return Ok(None);
         };
+        let stored = |error: Error| error.leaving(Fate::Stored(jid.clone()));
         loop {
             match connection.reply() {
                 Ok(Reply::Answer(answer)) if self.answered.insert(answer.minion.clone()) => {
@@ -118,9 +124,9 @@ impl Published {
                 Ok(other) => return Err(unexpected(&other)),
                 Err(Error::Lost(_)) => {
                     let follow = Request::Follow { jid: jid.clone(), timeout: self.timeout };
-                    connection = Connection::reopen(&self.socket, &follow)?;
+                    connection = Connection::reopen(&self.socket, &follow).map_err(stored)?;
                 }
-                Err(error) => return Err(error),
+                Err(error) => return Err(stored(error)),
             }
         }
     }

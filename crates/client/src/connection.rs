@@ -12,6 +12,8 @@ use crate::Error;
 const SILENCE: Duration = Duration::from_secs(10);
 /// How long a master that went away under a waiting command has to come back.
 const RESTART_TIME: Duration = Duration::from_secs(60);
+/// Only a Salt master listens on this. Ours keeps a plain file of that name.
+const SALT_SOCKET: &str = "publish_pull.ipc";
 
 /// One request to the master, and its replies.
 pub(crate) struct Connection(BufReader<UnixStream>);
@@ -20,7 +22,7 @@ impl Connection {
     pub fn open(socket: &Path, request: &Request) -> Result<Self, Error> {
         let mut stream = UnixStream::connect(socket).map_err(|error| match error.kind() {
             io::ErrorKind::PermissionDenied => Error::NotAllowed(socket.to_owned()),
-            _ => Error::NotRunning(socket.to_owned()),
+            _ => nobody_at(socket),
         })?;
         stream.set_read_timeout(Some(SILENCE))?;
         stream.set_write_timeout(Some(SILENCE))?;
@@ -35,7 +37,7 @@ impl Connection {
         while lost.elapsed() < RESTART_TIME {
             std::thread::sleep(Duration::from_millis(50));
             match Self::open(socket, request) {
-                Err(Error::NotRunning(_) | Error::Lost(_)) => {}
+                Err(Error::NotRunning(_) | Error::SaltMaster(_) | Error::Lost(_)) => {}
                 opened => return opened,
             }
         }
@@ -57,6 +59,13 @@ impl Connection {
                 reply => return Ok(reply),
             }
         }
+    }
+}
+
+fn nobody_at(socket: &Path) -> Error {
+    match socket.parent().filter(|folder| UnixStream::connect(folder.join(SALT_SOCKET)).is_ok()) {
+        Some(sock_dir) => Error::SaltMaster(sock_dir.to_owned()),
+        None => Error::NotRunning(socket.to_owned()),
     }
 }
 

@@ -9,6 +9,6 @@ mod survey;
 
 pub use batch::{BadBatchSize, Batch, BatchSize, Batching, Step};
 pub use client::{Client, Published};
-pub use error::Error;
+pub use error::{Error, Fate};
 pub use events::{EventBus, Listener};
 pub use survey::{RollCall, request, sudo_user};

@@ -1,18 +1,19 @@
 //! Asking minions about themselves before a job is sent: who is up, and who can run it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rand::seq::SliceRandom;
 use saltire_protocol::MinionId;
-use saltire_protocol::job::{Answer, Command};
+use saltire_protocol::delivery::Absence;
+use saltire_protocol::job::{Answer, Command, Verdict};
 use saltire_protocol::local::{Contact, Matched, Presence, Publish};
 use saltire_target::Target;
 use saltire_value::{Map, Value};
 
-use crate::{Client, Error};
+use crate::{Client, Error, Fate};
 
 /// A request to run `command` and wait for the answers, on behalf of whoever started this process.
 pub fn request(command: Command, target: Target, timeout: Duration) -> Publish {
@@ -37,6 +38,8 @@ pub fn sudo_user() -> Option<String> {
 pub struct RollCall {
     pub up: Vec<MinionId>,
     pub down: Vec<MinionId>,
+    /// Since when and why, for those that are down and are known to be away.
+    pub absences: BTreeMap<MinionId, Absence>,
     /// Ids that the target lists, but that have no accepted key.
     pub unknown: Vec<MinionId>,
 }
@@ -65,8 +68,13 @@ impl Client {
                 || answered.binary_search(&it.minion).is_ok()
         };
         let (up, down): (Vec<_>, _) = minions.into_iter().partition(is_up);
+        let absences = down.iter().filter_map(|it| match &it.contact {
+            Contact::Away(absence) => Some((it.minion.clone(), absence.clone())),
+            Contact::Linked { .. } | Contact::Classic { .. } => None,
+        });
+        let absences = absences.collect();
         let ids = |minions: Vec<Presence>| minions.into_iter().map(|it| it.minion).collect();
-        Ok(RollCall { up: ids(up), down: ids(down), unknown })
+        Ok(RollCall { up: ids(up), down: ids(down), absences, unknown })
     }
 
     /// Pings a target. Whoever is silent at `limit` counts as down, even if the master still waits.
@@ -86,23 +94,31 @@ impl Client {
         let start = Instant::now();
         let time_left =
             || limit.map_or(Duration::MAX, |limit| limit.saturating_sub(start.elapsed()));
-        let mut up = BTreeSet::new();
+        let (mut up, mut absences) = (BTreeSet::new(), BTreeMap::new());
         while let Ok(answer) = answers.recv_timeout(time_left()) {
             let Answer { minion, result } = answer?;
-            up.extend(result.is_ok().then_some(minion));
+            match result {
+                Ok(_) => up.extend([minion]),
+                Err(Verdict::NoResult { absence, .. }) => {
+                    absences.extend(absence.map(|it| (minion, it)))
+                }
+                Err(Verdict::NoSuchMinion) => {}
+            }
         }
         let down = minions.into_iter().filter(|minion| !up.contains(minion)).collect();
-        Ok(RollCall { up: up.into_iter().collect(), down, unknown: missing })
+        Ok(RollCall { up: up.into_iter().collect(), down, absences, unknown: missing })
     }
 
     /// Draws `count` of a job's minions at random, from those that are up and have its functions.
     pub fn subset(&self, job: &Publish, count: usize) -> Result<Matched, Error> {
         let wanted: Vec<Value> = job.command.calls().iter().map(|(fun, _)| (*fun).into()).collect();
         let listing = Command::single("sys.list_functions", wanted.clone());
-        let mut published = self.publish(request(listing, job.target.clone(), job.timeout))?;
+        let unsent = |error: Error| error.leaving(Fate::NotSent);
+        let mut published =
+            self.publish(request(listing, job.target.clone(), job.timeout)).map_err(unsent)?;
         let mut minions = Vec::new();
         for answer in &mut published {
-            let Answer { minion, result } = answer?;
+            let Answer { minion, result } = answer.map_err(unsent)?;
             let listed = result.as_ref().ok().and_then(|listed| listed.value.as_list());
             if listed.is_some_and(|listed| wanted.iter().all(|fun| listed.contains(fun))) {
                 minions.push(minion);

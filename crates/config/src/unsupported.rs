@@ -144,6 +144,18 @@ fn holds_sdb_reference(value: &Value) -> bool {
     }
 }
 
+fn is_empty(value: &Value) -> bool {
+    matches!(value, Value::Null | Value::Str(_) | Value::List(_)) && !value.is_truthy()
+}
+
+/// Salt's minion writes these to `_schedule.conf`. The second has the master's name appended.
+fn holds_only_salts_jobs(schedule: &Value) -> bool {
+    let is_salts = |name: &str| name == "__mine_interval" || name.starts_with("__master_alive");
+    schedule
+        .as_map()
+        .is_some_and(|jobs| jobs.keys().all(|name| name.as_str().is_some_and(is_salts)))
+}
+
 /// What to say about an ignored key, and whether ignoring it is harmless.
 fn remark(role: Role, key: &str, value: &Value) -> Option<(String, bool)> {
     // Salt's minion leaves an empty `schedule` in a file of its own making.
@@ -151,10 +163,12 @@ fn remark(role: Role, key: &str, value: &Value) -> Option<(String, bool)> {
         None
     } else if let Some((reason, _)) = NEEDLESS.iter().find(|(_, keys)| lists(keys, key)) {
         Some((format!("not needed, and ignored: {reason}"), true))
+    } else if key == "schedule" && holds_only_salts_jobs(value) {
+        Some(("ignored: it holds only the jobs that Salt's minion gives itself".into(), true))
     } else if role.other().honours(key) {
-        Some((format!("ignored: only the {} honours it", role.other().name()), false))
+        Some((format!("ignored: only the {} honours it", role.other().name()), is_empty(value)))
     } else if lists(SALT_OPTIONS, key) {
-        Some(("not supported, and ignored".into(), false))
+        Some(("not supported, and ignored".into(), is_empty(value)))
     } else if holds_sdb_reference(value) {
         Some(("sdb:// values are not supported, and stay as written".into(), false))
     } else {

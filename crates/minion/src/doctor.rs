@@ -17,7 +17,6 @@ use crate::uplink::{LinkError, Session, Uplink};
 
 /// Nothing in delivery depends on clocks, but logs, job ids and `request_server_ttl` do.
 const TOLERABLE_SKEW: f64 = 5.0;
-const USUAL_PUBLISH_PORT: u16 = 4505;
 
 pub struct Finding {
     /// The master's name, or one of its addresses.
@@ -73,15 +72,15 @@ async fn examine_address(
     }
     let announced_port =
         if is_sound { examine_keys(config, address, &mut tell).await } else { None };
-    let port = config.publish_port.or(announced_port).unwrap_or(USUAL_PUBLISH_PORT);
-    // With no word from a master that has unusual ports, the usual one would be a guess.
-    if config.publish_port.or(announced_port).is_some() || address.port() == USUAL_PUBLISH_PORT + 1
-    {
-        tell(
-            "publish port",
-            open_port(config, route.to_port(port), SocketType::Sub, "publish_port").await,
-        );
-    }
+    let (port, caveat) = match config.publish_port.or(announced_port) {
+        Some(port) => (port, ""),
+        None => (
+            address.port().saturating_sub(1),
+            " (This port is a guess, the request port minus one: the master has named none.)",
+        ),
+    };
+    let opened = open_port(config, route.to_port(port), SocketType::Sub, "publish_port").await;
+    tell("publish port", opened.map(|text| text + caveat).map_err(|text| text + caveat));
 }
 
 async fn open_port(
@@ -123,6 +122,14 @@ async fn examine_keys(
     let uplink = Uplink::new(Arc::clone(&config), Visitor::call(Arc::clone(&config)), None);
     let session = async { uplink?.session().await }.await;
     let (own, masters) = fingerprints(&config).unwrap_or_default();
+    if let Err(error @ (LinkError::SignIn(_) | LinkError::WrongFinger(_))) = &session {
+        let pinned = match masters.as_str() {
+            "" => "No key is pinned".to_owned(),
+            finger => format!("The pinned key's fingerprint is {finger}"),
+        };
+        tell("master's key", Err(format!("{error}. {pinned}.")));
+        return None;
+    }
     let dialect = |session: &Session| {
         if matches!(session, Session::Native(_)) { "native" } else { "classic" }
     };

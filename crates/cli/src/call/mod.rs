@@ -33,7 +33,11 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     let request = request(&flags).map_err(Failure::usage)?;
     let config = MinionConfig::load(&flags.common.config_dir, flags.overrides()?)?;
     crate::logging::init(&config, &config.log_file);
-    crate::logging::warn_of_options(&config);
+    if flags.doctor {
+        crate::logging::warn_of_options(&config);
+    } else {
+        crate::logging::note_options(&config);
+    }
     if !flags.file_root.is_empty() && config.file_client != FileClient::Local {
         warn("Warning: --file-root is ignored without --local, since files come from the master");
     }

@@ -151,7 +151,7 @@ impl SaltKey<'_> {
     fn tell_master(&self, change: Change, changed: &[Changed]) -> Result<(), Error> {
         let rotate = self.config.rotate_aes_key && changed.iter().any(|key| key.revokes);
         match Client::new(&self.config).keys_changed(rotate) {
-            Err(Error::NotRunning(_)) => return Ok(()),
+            Err(Error::NotRunning(_) | Error::SaltMaster(_)) => return Ok(()),
             outcome => outcome?,
         }
         let bus = EventBus::new(&self.config);

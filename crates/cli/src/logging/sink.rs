@@ -122,7 +122,8 @@ fn append_to(path: &Path, owner: &str) -> io::Result<File> {
         opened => return opened,
     }
     if let Some(folder) = path.parent() {
-        DirBuilder::new().recursive(true).mode(0o750).create(folder)?;
+        // Open to all, since `owner` may not be the one who makes it. The file itself is private.
+        DirBuilder::new().recursive(true).mode(0o755).create(folder)?;
     }
     // Only a file made here changes hands, so a planted link cannot win its target for `owner`.
     let file = match options.clone().create_new(true).open(path) {

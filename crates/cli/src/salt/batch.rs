@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use saltire_client::{Batch, Batching, Step};
 use saltire_protocol::MinionId;
+use saltire_protocol::delivery::Absence;
 use saltire_protocol::local::Publish;
 use saltire_value::{Value, map, python};
 
@@ -59,14 +60,24 @@ impl Salt {
                 tally.count_silence(&minion, false);
                 report::name_unknown(&[minion]);
             }
-            Step::Down(minion) => {
-                tally.count_silence(&minion, false);
+            Step::Down(minion, absence) => {
+                tally.count_silence(&minion, absence.is_some());
                 let notice = format!("Minion {minion} did not respond. No job will be sent.");
                 if self.flags.r#static || !self.shows_silence() {
                     warn(notice);
                 } else {
                     self.printer.line(notice)?;
                 }
+                let why = match absence {
+                    Some(Absence { since, cause }) => {
+                        format!("has been away since {since:.0}: {cause}")
+                    }
+                    None => "did not answer a ping in time".to_owned(),
+                };
+                warn(format_args!(
+                    "{minion}: Minion did not return. The job was not sent, and will not run. \
+                     The minion {why}."
+                ));
             }
             Step::Sent { jid, minions } => {
                 self.sent.add(&jid);

@@ -1,14 +1,17 @@
 //! One job, sent to all its minions at once.
 
+use std::time::Duration;
+
 use saltire_client::Published;
-use saltire_protocol::Jid;
-use saltire_protocol::local::Publish;
+use saltire_protocol::local::{Contact, Publish};
+use saltire_protocol::{Jid, MinionId};
+use saltire_target::Target;
 use saltire_value::map;
 
 use super::Salt;
 use super::report::{self, NON_ZERO, nothing_matched, shown};
-use super::tally::Tally;
-use crate::flags::Failure;
+use super::tally::{Tally, names};
+use crate::flags::{Failure, warn};
 
 impl Salt {
     fn publish(&self, job: Publish) -> Result<(Jid, Published), Failure> {
@@ -32,12 +35,31 @@ impl Salt {
     }
 
     pub(super) fn send_and_leave(&self, job: Publish) -> Result<(), Failure> {
+        let held_for = job.deliver_within.unwrap_or(job.timeout);
         let (jid, published) = self.publish(Publish { wait: false, ..job })?;
         self.printer.line(format_args!("Executed command with job ID: {jid}"))?;
         if self.printer.is_json() {
             self.printer.print(&map! { "jid" => &jid }.into(), None, 0)?;
         }
+        self.name_absent(&published.matched.minions, held_for);
         report::all_known(&published.matched.missing)
+    }
+
+    /// The job is sent already, so nothing here may fail the command.
+    fn name_absent(&self, minions: &[MinionId], held_for: Duration) {
+        let contacts = match self.client.presence(&Target::list(minions)) {
+            Ok((contacts, _)) => contacts,
+            Err(error) => return tracing::debug!("Who is away is not known. {error}"),
+        };
+        let away = contacts.iter().filter(|it| matches!(it.contact, Contact::Away(_)));
+        let away = names(away.map(|it| &it.minion));
+        if !away.is_empty() {
+            warn(format_args!(
+                "Not connected: {away}. The job runs on them only if they are back within {} s \
+                 (the timeout, or --deliver-within).",
+                held_for.as_secs_f64()
+            ));
+        }
     }
 
     /// Prints each answer as it comes.

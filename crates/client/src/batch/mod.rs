@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use saltire_protocol::delivery::Absence;
 use saltire_protocol::job::Answer;
 use saltire_protocol::local::Publish;
 use saltire_protocol::{Jid, MinionId};
@@ -14,7 +15,7 @@ use saltire_target::Target;
 use window::Window;
 pub use window::{BadBatchSize, BatchSize};
 
-use crate::{Client, Error, Published};
+use crate::{Client, Error, Fate, Published};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Batching {
@@ -28,7 +29,7 @@ pub struct Batching {
 #[derive(Debug)]
 pub enum Step {
     /// This minion did not answer the roll call, so the job is not sent to it.
-    Down(MinionId),
+    Down(MinionId, Option<Absence>),
     /// No key is accepted for this id.
     Unknown(MinionId),
     Sent {
@@ -65,9 +66,14 @@ pub struct Batch {
 impl Client {
     /// Finds out which of the job's minions are up, and lines them up in the order of their ids.
     pub fn batch(&self, job: Publish, batching: Batching) -> Result<Batch, Error> {
-        let roll = self.roll_call(&job.target, job.timeout, None)?;
+        let roll = self.roll_call(&job.target, job.timeout, None);
+        let mut roll = roll.map_err(|error| error.leaving(Fate::NotSent))?;
         let targeted = roll.up.len() + roll.down.len() + roll.unknown.len();
         let unknown = roll.unknown.into_iter().map(Step::Unknown);
+        let down = roll.down.into_iter().map(|minion| {
+            let absence = roll.absences.remove(&minion);
+            Step::Down(minion, absence)
+        });
         let (sender, arrivals) = mpsc::channel();
         Ok(Batch {
             client: self.clone(),
@@ -77,7 +83,7 @@ impl Client {
             window: Window::new(roll.up, batching.size, batching.wait),
             unanswered: BTreeSet::new(),
             halted: false,
-            steps: unknown.chain(roll.down.into_iter().map(Step::Down)).collect(),
+            steps: unknown.chain(down).collect(),
             sender,
             arrivals,
         })
@@ -104,7 +110,12 @@ impl Batch {
         let job = Publish { target: Target::list(&minions), wait: true, ..self.job.clone() };
         let published = match self.client.publish(job) {
             Ok(published) => published,
-            Err(error @ (Error::NotRunning(_) | Error::NotAllowed(_) | Error::Refused(_))) => {
+            Err(
+                error @ (Error::NotRunning(_)
+                | Error::SaltMaster(_)
+                | Error::NotAllowed(_)
+                | Error::Refused(_)),
+            ) => {
                 self.window.put_back(minions);
                 return Err(error);
             }

@@ -61,10 +61,19 @@ fn ids(minions: &[MinionId]) -> Value {
     minions.iter().collect()
 }
 
+fn listing(context: &Context, minions: &[MinionId], details: bool) -> Result<Value> {
+    if details {
+        contacts(context, &Target::list(minions)).map(Value::Map)
+    } else {
+        Ok(ids(minions))
+    }
+}
+
 /// Lists the minions of the target `tgt` that are up, and those that are down.
 ///
 /// A Saltire minion is up if it has a link. A Salt minion is pinged, and has `timeout` plus
-/// `gather_job_timeout` seconds to answer. `manage.presence` says since when, and why.
+/// `gather_job_timeout` seconds to answer. `details=True` gives each id with what
+/// `manage.presence` says of it: since when, and why.
 #[function]
 fn status(
     context: &Context,
@@ -73,15 +82,17 @@ fn status(
     #[default("glob")] tgt_type: String,
     timeout: Option<Seconds>,
     gather_job_timeout: Option<Seconds>,
+    #[default(false)] details: bool,
 ) -> Result<Map> {
     if !output {
         tracing::warn!("output=False has no effect, as in Salt; use --quiet");
     }
     let roll = census(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
-    Ok(map! { "up" => ids(&roll.up), "down" => ids(&roll.down) })
+    let (up, down) = (listing(context, &roll.up, details)?, listing(context, &roll.down, details)?);
+    Ok(map! { "up" => up, "down" => down })
 }
 
-/// Lists the minions that are up, as `manage.status` finds them.
+/// Lists the minions that are up, as `manage.status` finds them, and with its `details`.
 #[function]
 fn up(
     context: &Context,
@@ -89,12 +100,13 @@ fn up(
     #[default("glob")] tgt_type: String,
     timeout: Option<Seconds>,
     gather_job_timeout: Option<Seconds>,
+    #[default(false)] details: bool,
 ) -> Result<Value> {
     let roll = census(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
-    Ok(ids(&roll.up))
+    listing(context, &roll.up, details)
 }
 
-/// Lists the minions that are down, as `manage.status` finds them.
+/// Lists the minions that are down, as `manage.status` finds them, and with its `details`.
 ///
 /// `removekeys=True` also deletes their keys, without asking.
 #[function]
@@ -105,6 +117,7 @@ fn down(
     #[default("glob")] tgt_type: String,
     timeout: Option<Seconds>,
     gather_job_timeout: Option<Seconds>,
+    #[default(false)] details: bool,
 ) -> Result<Value> {
     let mut roll =
         census(context, &target(tgt, &tgt_type)?, Patience { timeout, gather_job_timeout })?;
@@ -114,13 +127,15 @@ fn down(
         roll.down =
             context.client().roll_call(&Target::list(&roll.down), time, None).map_err(failed)?.down;
     }
+    // Nothing is known of a minion once its key is gone.
+    let listed = listing(context, &roll.down, details)?;
     if removekeys && !roll.down.is_empty() {
         let deleted = roll.down.iter().try_for_each(|minion| delete_key(context, minion));
         // Even after a failure, so that what was deleted is in force.
         context.client().keys_changed(context.config.rotate_aes_key).map_err(failed)?;
         deleted?;
     }
-    Ok(ids(&roll.down))
+    Ok(listed)
 }
 
 fn delete_key(context: &Context, minion: &MinionId) -> Result<()> {
@@ -194,7 +209,11 @@ fn presence(
     #[default("*")] tgt: Value,
     #[default("glob")] tgt_type: String,
 ) -> Result<Map> {
-    let (minions, _) = context.client().presence(&target(tgt, &tgt_type)?).map_err(failed)?;
+    contacts(context, &target(tgt, &tgt_type)?)
+}
+
+fn contacts(context: &Context, target: &Target) -> Result<Map> {
+    let (minions, _) = context.client().presence(target).map_err(failed)?;
     let time = |time: Timestamp| format!("{time:.0}");
     let describe = |contact| match contact {
         Contact::Linked { address, since } => {
