@@ -1,8 +1,14 @@
 //! Jobs that wait for absent minions, and taking them back.
 
 use std::fs;
+use std::time::Duration;
 
-use saltire_value::map;
+use saltire_client::{Client, request};
+use saltire_config::MasterConfig;
+use saltire_protocol::job::Command;
+use saltire_protocol::local::Publish;
+use saltire_target::Target;
+use saltire_value::{Map, map};
 
 use super::assert_caught_up;
 use crate::daemons::pair;
@@ -80,4 +86,24 @@ fn a_change_of_owner_or_mode_is_not_taken_for_a_restore() {
     sh(&format!("chmod -R u+w {}/var/cache", master.root().display()));
     master.start();
     assert_eq!(master.state(&jid, "web"), "waiting");
+}
+
+#[test]
+fn held_jobs_that_outweigh_a_links_backlog_all_arrive() {
+    let fleet = Fleet::new();
+    let mut master = fleet.master(Saltire, "");
+    let mut minion = fleet.minion(Saltire, "web", "");
+    master.start();
+    let client = Client::new(&MasterConfig::load(master.config_dir(), Map::new()).unwrap());
+    let hour = Duration::from_secs(3600);
+    // A function that is not quick, with a small result. Together they are over 256 MiB.
+    let command = Command::single("cmd.has_exec", vec!["sh".into()]);
+    let mut job = request(command, Target::list(["web"]), hour);
+    job.options.insert("ballast", "x".repeat(70 << 20));
+    let publish = || client.publish(Publish { wait: false, ..job.clone() }).unwrap().jid.unwrap();
+    let jids = [(); 5].map(|()| publish());
+    minion.start();
+    assert_caught_up(&master);
+    jids.iter().for_each(|jid| master.wait_for_state(jid.as_str(), "web", "returned"));
+    assert_eq!(master.log().matches("Linked with web").count(), 1);
 }

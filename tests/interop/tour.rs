@@ -26,6 +26,8 @@ pub fn take(master: Implementation, minion: Implementation) {
     let config =
         format!("grains: {{role: frontend}}\nmax_event_size: 33554432\npublish_port: {port}");
     let mut minion = fleet.unaccepted_minion(minion, "web", &config);
+    master.write("srv/pillar/top.sls", "base: {'*': [site]}");
+    master.write("srv/pillar/site.sls", "site: north");
     master.start();
     minion.start();
 
@@ -124,6 +126,10 @@ fn target_by_grain_and_call_back(master: &Node, minion: &Node) {
         .run("salt", &["--out=json", "-C", "G@role:front* and not db*", "test.ping"])
         .success();
     assert_eq!(output.json(), map! { "web" => true }.into());
+
+    // Our master serves an empty pillar.
+    let has_pillar = master.implementation != Implementation::Saltire;
+    assert_eq!(call(master, &["match.pillar", "site:nor*"]), has_pillar.into());
 
     let events = Events::of(master);
     minion.run("salt-call", &["event.send", "site/deployed", "version=7"]).success();

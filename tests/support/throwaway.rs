@@ -15,8 +15,8 @@ const SET_UP: &str = r#"
     cd "$1"
     mkdir changes work root
     mount -t overlay overlay -o lowerdir=/,upperdir=changes,workdir=work root
-    for shared in /dev /proc /sys "$2" "$3"; do mkdir -p "root$shared"; mount --rbind "$shared" "root$shared"; done
     mount -t tmpfs tmp root/tmp
+    for shared in /dev /proc /sys "$2" "$3"; do mkdir -p "root$shared"; mount --rbind "$shared" "root$shared"; done
     ip link set lo up mtu 1500 gso_max_segs 1
 "#;
 
