@@ -45,7 +45,17 @@ pub enum Setup {
 #[serde(deny_unknown_fields)]
 pub struct Case {
     pub name: String,
+    #[serde(default)]
     pub run: Lines,
+    /// A template, whose rendering is compared.
+    pub template: Option<String>,
+    /// A state file, whose dry run, first run and second run are compared, and what they leave.
+    pub sls: Option<String>,
+    /// More words for each of those three command lines.
+    pub args: Option<String>,
+    /// Command lines that come before all else.
+    #[serde(default)]
+    pub before: Lines,
     /// The minion of the fleet to run on, in place of the master.
     pub node: Option<String>,
     #[serde(default)]
@@ -65,6 +75,12 @@ pub struct Case {
 pub enum Lines {
     One(String),
     Several(Vec<String>),
+}
+
+impl Default for Lines {
+    fn default() -> Self {
+        Self::Several(Vec::new())
+    }
 }
 
 impl Lines {
@@ -100,7 +116,7 @@ impl Suite {
         for case in &suite.cases {
             let fault = if !names.insert(&case.name) {
                 "two cases have this name"
-            } else if case.run.all().is_empty() {
+            } else if case.run.all().is_empty() && case.template.is_none() && case.sls.is_none() {
                 "it runs nothing"
             } else if in_fleet && !case.config.is_empty() {
                 "a fleet has one `config`, for the whole file"

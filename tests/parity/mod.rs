@@ -4,6 +4,7 @@ mod case;
 mod normalise;
 mod recording;
 mod run;
+mod steps;
 
 use std::sync::Mutex;
 use std::thread;

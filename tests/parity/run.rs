@@ -6,7 +6,8 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use super::case::{Case, Setup, Suite};
-use super::normalise;
+use super::normalise::{self, Rule};
+use super::steps::{Step, WORK, show_folder, summarise};
 use crate::support::{Fleet, Implementation, Node};
 
 /// In a case's config, files and commands: the root folder of the node that they are for.
@@ -96,13 +97,31 @@ impl<'a> Batch<'a> {
         let node = node.unwrap_or_else(|| panic!("{title}: the fleet has no such node"));
         write_files(&case.files, &nodes[0]);
 
-        let rules = [&self.suite.normalise[..], &case.normalise].concat();
+        for (path, text) in
+            [("srv/salt/case.jinja", &case.template), ("srv/salt/case.sls", &case.sls)]
+        {
+            text.iter().for_each(|text| _ = node.write(path, with_root(text, node)));
+        }
+
+        let mut rules = [&self.suite.normalise[..], &case.normalise].concat();
+        if case.sls.is_some() {
+            std::fs::create_dir_all(node.root().join(WORK)).unwrap();
+            rules.extend([Rule::Root, Rule::Pid]);
+        }
         let normalised = |text: &str| normalise::apply(&rules, text, fleet, node);
         let (mut text, mut stderr) = (String::new(), String::new());
-        for line in case.run.all() {
-            let output = node.shell(&with_root(line, node)).limit(LIMIT).run();
+        for step in case.steps() {
+            let (line, present): (_, fn(&str) -> String) = match step {
+                Step::Shell(line) => (line, str::to_owned),
+                Step::States(line) => (line, summarise),
+                Step::ShowWork => {
+                    text += &quote("=", &normalised(&show_folder(&node.root().join(WORK), "")));
+                    continue;
+                }
+            };
+            let output = node.shell(&with_root(&line, node)).limit(LIMIT).run();
             text += &quote("$", &format!("{}\n", line.trim_end()));
-            text += &quote("|", &normalised(&output.stdout));
+            text += &quote("|", &normalised(&present(&output.stdout)));
             if case.stderr {
                 text += &quote("!", &normalised(&output.stderr));
             }

@@ -101,6 +101,20 @@ choices! {
         Local = "local",
     }
 
+    pub enum TopMerging {
+        Merge = "merge",
+        Same = "same",
+        MergeAll = "merge_all",
+    }
+
+    pub enum PillarMerging {
+        Smart = "smart",
+        Recurse = "recurse",
+        Aggregate = "aggregate",
+        Overwrite = "overwrite",
+        None = "none",
+    }
+
     pub enum EventBusFraming {
         /// One msgpack value after another, as Salt 3007 and 3008 read.
         Bare = "bare",

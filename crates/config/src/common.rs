@@ -8,7 +8,7 @@ use saltire_value::{Map, list, map};
 use crate::reader::{IfPositive, MapOrPairs};
 use crate::settings::Settings;
 use crate::table::options;
-use crate::{Error, HashType, LogLevel, Warning};
+use crate::{Error, HashType, LogLevel, PillarMerging, TopMerging, Warning};
 
 /// Each environment's folders, in the order in which they are searched.
 pub type FileRoots = IndexMap<String, Vec<PathBuf>>;
@@ -72,6 +72,53 @@ options! {
     /// Leave symbolic links out of what is served.
     fileserver_ignoresymlinks: bool = false;
 
+    /// The pipe that renders a state or pillar file which has no `#!` line.
+    renderer: String = "jinja|yaml";
+    /// Jinja's options for templates other than state and pillar files.
+    jinja_env: Map = Map::new();
+    /// Jinja's options for state and pillar files.
+    jinja_sls_env: Map = Map::new();
+    /// The older form of `trim_blocks` in both of those.
+    jinja_trim_blocks: bool = false;
+    /// The older form of `lstrip_blocks` in both of those.
+    jinja_lstrip_blocks: bool = false;
+    /// Let a template use an undefined name as if it were empty.
+    allow_undefined: bool = false;
+
+    /// The top file's path in each environment.
+    state_top: String = "top.sls";
+    /// Read only this environment's top file.
+    state_top_saltenv: Option<String> = ();
+    /// How the top files of several environments are combined.
+    top_file_merging_strategy: TopMerging = "merge";
+    /// The order in which environments' top files are read.
+    env_order: Vec<String> = list![];
+    /// Under the strategy `same`, the environment whose top file serves those that have none.
+    default_top: String = "base";
+    /// Run states in the order in which they are written, where nothing else decides.
+    state_auto_order: bool = true;
+    /// Fire an event for each state's result.
+    state_events: bool = false;
+    /// Stop a state run at its first failure, and a batch at its first failed minion.
+    failhard: bool = false;
+
+    /// The folders that hold pillar files, by environment. Globs are expanded at start.
+    pillar_roots: FileRoots = map! { "base" => list!["/srv/pillar", "/srv/spm/pillar"] };
+    /// Compile the pillar from this environment alone.
+    pillarenv: Option<String> = ();
+    /// If `pillarenv` is unset, use the `saltenv` that a call names.
+    pillarenv_from_saltenv: bool = false;
+    /// How the data of several pillar files is combined.
+    pillar_source_merging_strategy: PillarMerging = "smart";
+    /// Merge lists too, where a pillar's value is merged with another.
+    pillar_merge_lists: bool = false;
+    /// Let what a pillar file includes win over the file itself.
+    pillar_includes_override_sls: bool = false;
+    /// Put the master's configuration in the pillar, under `master`.
+    pillar_opts: bool = false;
+    /// Keep the cause of a pillar's failure, which may show secrets, in the master's log.
+    pillar_safe_render_error: bool = true;
+
     /// The log's path, or a syslog address such as `file:///dev/log` or `udp://host:514`.
     log_file: PathBuf = "/var/log/salt/{role}";
     /// The folder for `log_file`, if that is relative or unset.
@@ -96,6 +143,19 @@ options! {
     output: Option<String>;
     /// How far to indent output; a negative number asks for the most compact form.
     output_indent: Option<i64>;
+    /// How much of each state's result to show: `full`, `terse`, `mixed`, `changes` or `filter`,
+    /// each also with `_id` and `_color` after it.
+    state_output: String = "full";
+    /// Show the states that succeeded with no changes.
+    state_verbose: bool = true;
+    /// Show only the states that failed or made changes.
+    state_output_diff: bool = false;
+    /// Show when each state started and how long it took.
+    state_output_profile: bool = true;
+    /// Show the shares of states that succeeded and failed.
+    state_output_pct: bool = false;
+    /// Show the states that one id's `names` stand for as one.
+    state_compress_ids: bool = false;
     /// Colour the output on a terminal.
     color: bool = true;
     /// Disarm terminal escapes in results before showing them.

@@ -47,8 +47,6 @@ options! {
     batch_safe_limit: usize = 0;
     /// The size of such a batch.
     batch_safe_size: String = "8";
-    /// Start no more of a batch's minions once one has failed.
-    failhard: bool = false;
     /// The most bytes of a file that `salt-cp --chunked` sends in one job.
     salt_cp_chunk_size: usize as Size = 98_304;
 

@@ -3,7 +3,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use saltire_value::pattern::Glob;
-use saltire_value::{Map, list};
+use saltire_value::{Map, Value, list};
 
 use crate::identity::{self, RemoveDomain};
 use crate::reader::{IfPositive, Milliseconds, Period, Port, Size};
@@ -100,8 +100,14 @@ options! {
     environment: Option<String>;
     /// The most jobs to run at once; -1 sets no limit.
     process_count_max: Option<usize> as IfPositive<usize> = -1;
-    /// Merge lists too, where a pillar's value is merged with another.
-    pillar_merge_lists: bool = false;
+    /// Make every state run a dry one, unless it is given `test=False`.
+    test: bool = false;
+    /// Have a state run wait for the one before it. A number is the most runs that may wait.
+    state_queue: Value = false;
+    /// The most `parallel` states to run at once; 0 sets no limit.
+    state_max_parallel: Option<usize> as IfPositive<usize> = 0;
+    /// Where `file` states keep a copy of what they replace: `minion`, or nowhere.
+    backup_mode: Option<String> = "";
     /// Fail `pillar.get` for a missing key that is given no default.
     pillar_raise_on_missing: bool = false;
     /// Mask the values that `pillar.items` shows, unless it is given `unmask=True`.

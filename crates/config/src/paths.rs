@@ -41,7 +41,8 @@ pub(crate) fn resolve(role: Role, settings: &mut Settings) -> Result<(), Error> 
         let path = if is_flag { absolute(&path)? } else { under_root(&root, &path) };
         settings.values.insert(key, to_value(&path)?);
     }
-    expand_file_roots(settings)
+    expand_roots(settings, "file_roots", "/srv/salt")?;
+    expand_roots(settings, "pillar_roots", "/srv/pillar")
 }
 
 fn apply_log_dir(role: Role, settings: &mut Settings) -> Result<(), Error> {
@@ -75,12 +76,12 @@ fn under_root(root: &Path, path: &Path) -> PathBuf {
     normalize(&root.join(path.strip_prefix("/").unwrap_or(&path)))
 }
 
-fn expand_file_roots(settings: &mut Settings) -> Result<(), Error> {
-    if settings.values.get("file_roots").is_some_and(Value::is_null) {
-        settings.values.insert("file_roots", map! { "base" => vec!["/srv/salt"] });
+fn expand_roots(settings: &mut Settings, key: &str, if_null: &str) -> Result<(), Error> {
+    if settings.values.get(key).is_some_and(Value::is_null) {
+        settings.values.insert(key, map! { "base" => vec![if_null] });
     }
     let mut expanded = Map::new();
-    for (environment, patterns) in settings.read::<FileRoots>("file_roots")? {
+    for (environment, patterns) in settings.read::<FileRoots>(key)? {
         let mut folders = Vec::new();
         for pattern in patterns {
             if has_wildcard(&pattern.to_string_lossy()) {
@@ -92,7 +93,7 @@ fn expand_file_roots(settings: &mut Settings) -> Result<(), Error> {
         let folders = folders.iter().map(|folder| to_value(folder));
         expanded.insert(environment, folders.collect::<Result<Value, _>>()?);
     }
-    settings.values.insert("file_roots", expanded);
+    settings.values.insert(key, expanded);
     Ok(())
 }
 

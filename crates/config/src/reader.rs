@@ -100,6 +100,7 @@ reader!(PathBuf => PathBuf, "a path", |value| {
 reader!(IpAddr => IpAddr, "an IP address", |value| {
     value.as_str()?.trim_start_matches('[').trim_end_matches(']').parse().ok()
 });
+reader!(Value => Value, "any value", |value| Some(value.clone()));
 reader!(Glob => Glob, "a glob", |value| value.as_str().map(Glob::new));
 reader!(Map => Map, "a map", |value| match value {
     Value::Null => Some(Map::new()),

@@ -59,6 +59,11 @@ pub(crate) const REFUSALS: &[Refusal] = &[
         purpose: "decides the minion's id or keys",
         keys: "id_function append_minionid_config_dirs",
     },
+    Refusal {
+        only_for: None,
+        purpose: "decides what is in the pillar, or which states apply",
+        keys: "ext_pillar decrypt_pillar master_tops",
+    },
 ];
 
 /// Values that ask for what happens anyway.

@@ -4,7 +4,10 @@ use proc_macro::TokenStream;
 use proc_macro2::TokenStream as Tokens;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Attribute, Expr, FnArg, ItemFn, LitStr, Pat, PatType, Type, parse_macro_input};
+use syn::{
+    Attribute, Expr, FnArg, Ident, ItemFn, ItemStruct, LitStr, Pat, PatType, Type,
+    parse_macro_input,
+};
 
 #[proc_macro_attribute]
 pub fn function(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -91,6 +94,39 @@ fn declare(settings: Settings, mut body: ItemFn) -> syn::Result<Tokens> {
     })
 }
 
+/// Makes a struct stand for a run of parameters, one for each field.
+#[proc_macro_derive(Parameters, attributes(default))]
+pub fn derive_parameters(item: TokenStream) -> TokenStream {
+    let item = parse_macro_input!(item as ItemStruct);
+    group(item).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn group(mut item: ItemStruct) -> syn::Result<Tokens> {
+    let (mut fields, mut parameters) = (Vec::new(), Vec::new());
+    for field in &mut item.fields {
+        let Some(name) = &field.ident else {
+            return Err(syn::Error::new_spanned(field, "a parameter needs a plain name"));
+        };
+        parameters.push(Parameter::new(name, &field.ty, &mut field.attrs)?);
+        fields.push(name.clone());
+    }
+    let name = item.ident;
+    let describe = parameters.iter().map(Parameter::describe);
+    let extract = parameters.iter().map(Parameter::extract);
+    let api = quote!(::saltire_modules::function);
+    Ok(quote! {
+        impl #api::Parameters for #name {
+            fn describe(_: &'static str, _: Option<::saltire_value::Value>) -> Vec<#api::Parameter> {
+                <[Vec<#api::Parameter>]>::concat::<#api::Parameter>(&[#(#describe),*])
+            }
+
+            fn extract(_: &'static str, arguments: &mut #api::Bound) -> ::saltire_modules::Result<Self> {
+                Ok(Self { #(#fields: #extract),* })
+            }
+        }
+    })
+}
+
 /// Lists declared functions: `functions![ping, echo]`.
 #[proc_macro]
 pub fn functions(list: TokenStream) -> TokenStream {
@@ -131,10 +167,14 @@ impl Parameter {
         let Pat::Ident(binding) = &*input.pat else {
             return Err(syn::Error::new_spanned(&input.pat, "a parameter needs a plain name"));
         };
+        Self::new(&binding.ident, &input.ty, &mut input.attrs)
+    }
+
+    fn new(name: &Ident, ty: &Type, attributes: &mut Vec<Attribute>) -> syn::Result<Self> {
         let mut defaults =
-            input.attrs.extract_if(.., |attribute| attribute.path().is_ident("default"));
+            attributes.extract_if(.., |attribute| attribute.path().is_ident("default"));
         let default = defaults.next().map(|attribute| attribute.parse_args()).transpose()?;
-        Ok(Self { name: binding.ident.unraw().to_string(), ty: (*input.ty).clone(), default })
+        Ok(Self { name: name.unraw().to_string(), ty: ty.clone(), default })
     }
 
     fn describe(&self) -> Tokens {

@@ -15,7 +15,7 @@ use crate::uplink::LinkError;
 
 pub struct Caller {
     /// Run the function with [`Context::try_run`].
-    pub context: Context,
+    pub context: Rc<Context>,
     remote: Option<Rc<Remote>>,
     _listing: Option<Listing>,
 }

@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::fmt::Display;
 use std::io;
 use std::path::Path;
@@ -29,6 +30,13 @@ impl Error {
     /// For `map_err`: a failure with what was being done in front of its cause.
     pub fn during<E: Display>(doing: impl Display) -> impl FnOnce(E) -> Self {
         move |cause| Self::Execution(format!("{doing}: {cause}"))
+    }
+
+    /// What `catch_unwind` caught.
+    pub(crate) fn panicked(panic: &(dyn Any + Send)) -> Self {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Self::Exception(format!("Saltire panicked, which is a bug: {text}"))
     }
 
     /// Refuses an argument that Salt would act on.

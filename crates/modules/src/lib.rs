@@ -1,4 +1,5 @@
-//! Grains and execution functions. Each Salt module is a file or a folder under `execution`.
+//! Grains, execution functions and state functions. Each Salt module is a file or a folder under
+//! `execution` or `states`.
 
 // Lets `#[function]` name this crate the same way inside it and outside.
 extern crate self as saltire_modules;
@@ -9,11 +10,15 @@ mod execution;
 pub mod files;
 pub mod function;
 pub mod grains;
+pub mod states;
 mod system;
 #[cfg(test)]
 mod testing;
 
-pub use context::{Context, Events, Host, JobDetails, Outcome, Services};
+pub use context::{
+    Context, Events, Host, JobDetails, Outcome, PillarQuery, Progress, Services, Supervisor,
+    Unsupervised,
+};
 pub use error::{Error, Result};
 pub use execution::builtin;
 pub use saltire_macros::{function, functions};

@@ -1,5 +1,6 @@
 //! A masterless minion in a scratch folder, for the tests of execution functions.
 
+use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -12,7 +13,7 @@ use crate::files::Roots;
 use crate::{Context, Events, Host, Outcome, Result, Services, builtin};
 
 pub(crate) struct Minion {
-    pub(crate) context: Context,
+    pub(crate) context: Rc<Context>,
     pub(crate) outside: Outside,
     scratch: TempDir,
 }
@@ -45,10 +46,14 @@ impl Host for Outside {
 
 impl Outside {
     /// A job that starts with only the configured grains.
-    pub(crate) fn job(&self, config: Arc<MinionConfig>) -> Context {
-        let files = Box::new(Roots::new(&config));
-        let services =
-            Services { files, events: Box::new(self.clone()), host: Box::new(self.clone()) };
+    pub(crate) fn job(&self, config: Arc<MinionConfig>) -> Rc<Context> {
+        let files = Rc::new(Roots::new(&config));
+        let services = Services {
+            files,
+            events: Rc::new(self.clone()),
+            host: Rc::new(self.clone()),
+            supervisor: Rc::new(crate::Unsupervised),
+        };
         let grains = Arc::new(config.grains.clone());
         Context::new(config, Arc::new(builtin()), services, map! { "jid" => "1" }, Some(grains))
     }

@@ -42,7 +42,10 @@ pub enum Request {
     #[serde(rename = "_master_opts")]
     MasterOpts {},
     #[serde(rename = "_master_tops")]
-    MasterTops {},
+    MasterTops {
+        #[serde(default)]
+        opts: Map,
+    },
     #[serde(rename = "_register_resources")]
     RegisterResources {},
     #[serde(rename = "revoke_auth")]

@@ -52,7 +52,7 @@ pub async fn answer(
         }
         Request::RevokeAuth {} => revoke(master, minion).await.map(Value::from),
         // There are no external sources of top data, and no resources.
-        Request::MasterTops {} | Request::RegisterResources {} => Ok(Map::new().into()),
+        Request::MasterTops { .. } | Request::RegisterResources {} => Ok(Map::new().into()),
         other => answer_about_files(master, other).await,
     }
 }

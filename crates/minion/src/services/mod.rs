@@ -2,6 +2,7 @@
 
 mod files;
 mod remote;
+mod supervisor;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -25,11 +26,15 @@ pub fn new(
 ) -> Services {
     Services {
         files: match remote {
-            Some(remote) => Box::new(files::RemoteFiles(Rc::clone(remote))),
-            None => Box::new(Roots::new(config)),
+            Some(remote) => Rc::new(files::RemoteFiles(Rc::clone(remote))),
+            None => Rc::new(Roots::new(config)),
         },
-        events: Box::new(MasterBus(remote.cloned())),
-        host: Box::new(ThisHost {
+        supervisor: Rc::new(supervisor::ThisProcess {
+            config: Arc::clone(config),
+            remote: remote.cloned(),
+        }),
+        events: Rc::new(MasterBus(remote.cloned())),
+        host: Rc::new(ThisHost {
             config: Arc::clone(config),
             remote: remote.cloned(),
             pillar: pillar.into(),

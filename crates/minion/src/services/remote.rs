@@ -49,6 +49,12 @@ impl Remote {
         Self { introduction: Visitor { config, is_job: true }, heirloom, started: OnceCell::new() }
     }
 
+    /// One like this, with a connection of its own.
+    pub fn another(&self) -> Self {
+        let (introduction, heirloom) = (self.introduction.clone(), self.heirloom.clone());
+        Self { introduction, heirloom, started: OnceCell::new() }
+    }
+
     pub fn connect(&self) -> Result<Session, LinkError> {
         let (uplink, runtime) = self.started()?;
         runtime.block_on(uplink.persist())

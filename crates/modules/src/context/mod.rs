@@ -1,39 +1,23 @@
 //! What an execution function runs in.
 
+mod rendering;
 mod run;
+mod services;
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use saltire_config::MinionConfig;
+use saltire_render::Renderer;
 use saltire_value::{Map, Value, python};
 
-use crate::files::Files;
+pub use self::services::{Events, Host, PillarQuery, Progress, Services, Supervisor, Unsupervised};
 use crate::function::{Arguments, Kwargs, Registry};
 use crate::{Error, Result, grains};
 
 const MAX_CALL_DEPTH: usize = 64;
-
-/// Where events go.
-pub trait Events {
-    /// Fires an event on the master's bus.
-    fn send_to_master(&self, tag: &str, data: Map) -> Result<()>;
-}
-
-/// The minion that a function runs for.
-pub trait Host {
-    fn pillar(&self) -> Result<Arc<Map>>;
-
-    /// Tells the daemon, if one is running, and the master, that the grains have changed.
-    fn grains_changed(&self, grains: &Arc<Map>) -> Result<()>;
-}
-
-/// All that lies outside this crate: a master, or local stand-ins when there is none.
-pub struct Services {
-    pub files: Box<dyn Files>,
-    pub events: Box<dyn Events>,
-    pub host: Box<dyn Host>,
-}
 
 /// The job that a call belongs to, under Salt's names: `jid`, `fun`, `arg`, `tgt`, `user` and so on.
 pub type JobDetails = Map;
@@ -53,7 +37,12 @@ pub struct Context {
     pub functions: Arc<Registry<Context>>,
     pub services: Services,
     pub job: JobDetails,
+    this: Weak<Self>,
     grains: RefCell<Option<Arc<Map>>>,
+    /// Stands in for the minion's own, as in a state run.
+    pillar: RefCell<Option<Arc<Map>>>,
+    renderer: RefCell<Option<Rc<Renderer>>>,
+    memos: RefCell<Vec<Rc<dyn Any>>>,
     retcode: Cell<i32>,
     frame: Cell<Frame>,
 }
@@ -73,9 +62,40 @@ impl Context {
         services: Services,
         job: JobDetails,
         grains: Option<Arc<Map>>,
-    ) -> Self {
-        let (retcode, frame) = Default::default();
-        Self { config, functions, services, job, grains: grains.into(), retcode, frame }
+    ) -> Rc<Self> {
+        Rc::new_cyclic(|this| Self {
+            config,
+            functions,
+            services,
+            job,
+            this: this.clone(),
+            grains: grains.into(),
+            pillar: RefCell::default(),
+            renderer: RefCell::default(),
+            memos: RefCell::default(),
+            retcode: Cell::default(),
+            frame: Cell::default(),
+        })
+    }
+
+    /// A fresh context for part of this job, such as a state run, with options of its own.
+    pub fn derive(&self, config: Arc<MinionConfig>) -> Rc<Self> {
+        let (functions, services) = (Arc::clone(&self.functions), self.services.clone());
+        let grains = self.grains.borrow().clone();
+        let derived = Self::new(config, functions, services, self.job.clone(), grains);
+        derived.pillar.replace(self.pillar.borrow().clone());
+        derived.frame.set(Frame { direct: false, ..self.frame.get() });
+        derived
+    }
+
+    /// This context's one value of a type, which functions share as Salt's share `__context__`.
+    pub fn memo<T: Default + 'static>(&self) -> Rc<T> {
+        let known = self.memos.borrow().iter().find_map(|memo| Rc::clone(memo).downcast().ok());
+        known.unwrap_or_else(|| {
+            let memo = Rc::new(T::default());
+            self.memos.borrow_mut().push(Rc::clone(&memo) as _);
+            memo
+        })
     }
 
     pub fn grains(&self) -> Result<Arc<Map>> {
@@ -91,11 +111,31 @@ impl Context {
     pub(crate) fn collect_grains(&self) -> Result<Arc<Map>> {
         let grains = Arc::new(grains::collect(&self.config)?);
         self.grains.replace(Some(Arc::clone(&grains)));
+        self.renderer.take();
         Ok(grains)
     }
 
     pub fn pillar(&self) -> Result<Arc<Map>> {
-        self.services.host.pillar()
+        let own = self.pillar.borrow().clone();
+        own.map_or_else(|| self.services.host.pillar(), Ok)
+    }
+
+    /// From now on, functions and templates see this pillar.
+    pub fn set_pillar(&self, pillar: Arc<Map>) {
+        self.pillar.replace(Some(pillar));
+        self.renderer.take();
+    }
+
+    /// Compiles a pillar now. If a file of it fails, the causes are under its key `_errors`.
+    pub fn fresh_pillar(&self, query: &PillarQuery) -> Result<Arc<Map>> {
+        let mut pillar = Map::clone(&*self.services.host.pillar()?);
+        let lists = saltire_value::merge::Lists::Replace;
+        saltire_value::merge::update(&mut pillar, query.overrides.clone(), lists);
+        Ok(Arc::new(pillar))
+    }
+
+    pub fn retcode(&self) -> i32 {
+        self.retcode.get()
     }
 
     /// Sets the job's return code, as a function that ran a failing command does.

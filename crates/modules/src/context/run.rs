@@ -1,6 +1,5 @@
 //! Running a job's function, and turning whatever happens into a result.
 
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use saltire_value::{Map, Value};
@@ -28,7 +27,7 @@ impl Context {
         let value = match catch_unwind(call) {
             Ok(Err(unknown @ Error::Unknown(_))) => Err(Error::Exception(unknown.to_string())),
             Ok(result) => result,
-            Err(panic) => Err(panicked(&*panic)),
+            Err(panic) => Err(Error::panicked(&*panic)),
         }?;
         let retcode = match self.retcode.get() {
             0 => i32::from(reports_failure(&value)),
@@ -89,12 +88,6 @@ impl Outcome {
 
 fn reports_failure(value: &Value) -> bool {
     ["result", "success"].iter().filter_map(|key| value.get(key)).any(|flag| !flag.is_truthy())
-}
-
-fn panicked(panic: &(dyn Any + Send)) -> Error {
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    let text = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-    Error::Exception(format!("Saltire panicked, which is a bug: {text}"))
 }
 
 #[cfg(test)]
@@ -172,7 +165,15 @@ mod tests {
             panic!("oh no")
         }
         let mut minion = Minion::new("");
-        minion.context.functions = Arc::new(builtin().with("bug", functions![crash]));
+        let Context { config, services, .. } = &*minion.context;
+        let functions = Arc::new(builtin().with("bug", functions![crash]));
+        minion.context = Context::new(
+            Arc::clone(config),
+            functions,
+            services.clone(),
+            map! {},
+            Some(Arc::default()),
+        );
         assert!(minion.failure("bug.crash", list![]).ends_with("which is a bug: oh no"));
     }
 

@@ -8,6 +8,7 @@ mod lookup;
 mod matching;
 mod network;
 mod pillar;
+mod state;
 mod status;
 mod sys;
 mod test;
@@ -27,6 +28,7 @@ pub fn builtin() -> Registry<Context> {
         .with("match", matching::functions())
         .with("network", network::functions())
         .with("pillar", pillar::functions())
+        .with("state", state::functions())
         .with("status", status::functions())
         .with("sys", sys::functions())
         .with("test", test::functions())

@@ -16,6 +16,7 @@
 //! | `#[default(value)]` | the same, with that default |
 //! | [`Args`], [`Kwargs`] | Python's `*args` and `**kwargs` |
 //! | [`Named`] | a run of optional parameters, read by name |
+//! | a struct with `#[derive(Parameters)]` | its fields, which are declared in these same ways |
 //! | `quick` | only reads, and never waits, so the daemon may run it itself |
 //! | `name`, `alias`, `outputter` | a name that Rust reserves; another name; the default outputter |
 //!
@@ -31,6 +32,7 @@ pub use argument::FromArgument;
 pub use binding::{Arguments, Bound};
 pub use parameters::{Args, Kwargs, Named, Parameter, ParameterKind, Parameters, Signature};
 pub use registry::Registry;
+pub use saltire_macros::Parameters;
 use saltire_value::Value;
 
 use crate::Result;

@@ -70,6 +70,13 @@ impl Kwargs {
         convert(name, self.0.remove(name).unwrap_or_default())
     }
 
+    /// Adds one, unless it is `None`.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: Option<impl Into<Value>>) -> Self {
+        self.0.extend(value.map(|value| (name.into(), value.into())));
+        self
+    }
+
     /// Takes a flag out.
     pub fn flag(&mut self, name: &str, default: bool) -> bool {
         self.0.remove(name).map_or(default, |value| value.is_truthy())

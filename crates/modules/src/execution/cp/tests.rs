@@ -2,15 +2,16 @@ use std::cell::RefCell;
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, symlink};
+use std::rc::Rc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use saltire_config::HashType;
 use saltire_value::{Map, list, map};
 
-use crate::Result;
 use crate::files::{FileHash, Files, Listing, gzip, hash_of};
 use crate::testing::Minion;
+use crate::{Context, Result, Services};
 
 /// Lists one name, promises the content `right` for any, and delivers `deliveries` in turn.
 struct Unreliable {
@@ -42,8 +43,16 @@ impl Files for Unreliable {
 
 fn served_by(name: &'static str, deliveries: &[&'static str]) -> Minion {
     let mut minion = Minion::new("");
-    minion.context.services.files =
-        Box::new(Unreliable { name, deliveries: deliveries.to_vec().into() });
+    let Context { config, functions, services, .. } = &*minion.context;
+    let files = Rc::new(Unreliable { name, deliveries: deliveries.to_vec().into() });
+    let services = Services { files, ..services.clone() };
+    minion.context = Context::new(
+        config.clone(),
+        functions.clone(),
+        services,
+        Map::new(),
+        Some(Default::default()),
+    );
     minion
 }
 

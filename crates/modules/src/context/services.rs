@@ -1,0 +1,75 @@
+//! What lies outside this crate, as the crates above it provide it.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use saltire_value::Map;
+
+use super::JobDetails;
+use crate::Result;
+use crate::files::Files;
+
+/// Where events go.
+pub trait Events {
+    /// Fires an event on the master's bus.
+    fn send_to_master(&self, tag: &str, data: Map) -> Result<()>;
+}
+
+/// The minion that a function runs for.
+pub trait Host {
+    fn pillar(&self) -> Result<Arc<Map>>;
+
+    /// Tells the daemon, if one is running, and the master, that the grains have changed.
+    fn grains_changed(&self, grains: &Arc<Map>) -> Result<()>;
+}
+
+/// What a state run needs from the process that it runs in. The defaults suit one that is alone.
+pub trait Supervisor {
+    /// The master's options for state runs, which win over the minion's.
+    fn master_options(&self) -> Result<Option<Map>> {
+        Ok(None)
+    }
+
+    /// The state files, by environment, that the master's `master_tops` give a minion with these options.
+    fn external_top(&self, _options: Map) -> Result<Map> {
+        Ok(Map::new())
+    }
+
+    /// Makes services like these for another thread.
+    fn sibling(&self) -> Option<Box<dyn FnOnce() -> Services + Send>> {
+        None
+    }
+
+    /// Shows how far a run has come. `None` is its end.
+    fn show_progress(&self, _job: &JobDetails, _progress: Option<&Progress>) {}
+}
+
+/// A [`Supervisor`] with no master, no other threads and nobody watching.
+pub struct Unsupervised;
+
+impl Supervisor for Unsupervised {}
+
+pub struct Progress {
+    pub done: usize,
+    pub total: usize,
+    /// The state that is starting.
+    pub current: String,
+}
+
+/// All that lies outside this crate: a master, or local stand-ins when there is none.
+#[derive(Clone)]
+pub struct Services {
+    pub files: Rc<dyn Files>,
+    pub events: Rc<dyn Events>,
+    pub host: Rc<dyn Host>,
+    pub supervisor: Rc<dyn Supervisor>,
+}
+
+/// Which pillar to compile.
+#[derive(Clone, Debug, Default)]
+pub struct PillarQuery {
+    pub saltenv: Option<String>,
+    pub pillarenv: Option<String>,
+    /// Merged over the result.
+    pub overrides: Map,
+}

@@ -1,0 +1,211 @@
+//! This host, as the state runner sees it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
+use std::thread;
+
+use nix::sched::{CloneFlags, unshare};
+use nix::sys::stat::{Mode, umask};
+use saltire_state::{
+    Catalogue, Chunk, Errand, Invocation, Machine, is_global_argument, suggestion,
+};
+use saltire_value::{Map, Value, python};
+
+use crate::function::{Arguments, Parameter, ParameterKind, Registry};
+use crate::states::{self, Report, State};
+use crate::{Context, Error, PillarQuery, Result};
+
+static STATES: LazyLock<Registry<State>> = LazyLock::new(states::builtin);
+
+/// As large as the main thread's, so that a template has the same room in a `parallel` state.
+const STACK: usize = 8 << 20;
+
+pub(super) struct Minion {
+    context: Rc<Context>,
+    pub(super) chunks: Rc<[Chunk]>,
+    /// For `reload_pillar`.
+    pillar: PillarQuery,
+}
+
+impl Minion {
+    pub(super) fn new(context: Rc<Context>, chunks: Rc<[Chunk]>, pillar: PillarQuery) -> Self {
+        Self { context, chunks, pillar }
+    }
+
+    fn reload(&self, chunk: &Chunk) -> Result<()> {
+        if chunk.is_set("reload_grains") {
+            self.context.collect_grains()?;
+        }
+        if chunk.is_set("reload_pillar") {
+            let pillar = self.context.fresh_pillar(&self.pillar)?;
+            if let Some(errors) = pillar.get("_errors") {
+                return Err(Error::Execution(python::str(errors)));
+            }
+            self.context.set_pillar(pillar);
+        }
+        Ok(())
+    }
+}
+
+fn parameters(chunk: &Chunk) -> Vec<Parameter> {
+    STATES.get(&chunk.full_function()).map(|function| (function.parameters)()).unwrap_or_default()
+}
+
+/// The chunk's own arguments, and the global ones that its function declares.
+fn arguments<'a>(
+    chunk: &'a Chunk,
+    parameters: &[Parameter],
+) -> impl Iterator<Item = (&'a Value, &'a Value)> {
+    chunk.0.iter().filter(|(key, _)| {
+        key.as_str().is_none_or(|key| declares(parameters, key) || !is_global_argument(key))
+    })
+}
+
+fn declares(parameters: &[Parameter], name: &str) -> bool {
+    parameters.iter().any(|it| it.kind == ParameterKind::Named && it.name == name)
+}
+
+fn umask_of(chunk: &Chunk) -> Result<Option<Mode>, String> {
+    let Some(written) = chunk.get("umask").map(python::str) else { return Ok(None) };
+    let mask = u32::from_str_radix(&written, 8).ok().and_then(Mode::from_bits);
+    mask.map(Some).ok_or_else(|| format!("Invalid umask: {written}\n"))
+}
+
+impl Catalogue for Minion {
+    fn has_state(&self, name: &str) -> bool {
+        STATES.get(name).is_ok()
+    }
+
+    fn has_function(&self, name: &str) -> bool {
+        self.context.functions.get(name).is_ok()
+    }
+
+    fn states(&self) -> Vec<String> {
+        STATES.iter().map(|(name, _)| name.to_owned()).collect()
+    }
+
+    fn functions(&self) -> Vec<String> {
+        self.context.functions.iter().map(|(name, _)| name.to_owned()).collect()
+    }
+}
+
+impl Machine for Minion {
+    fn misfit(&self, chunk: &Chunk) -> Option<String> {
+        let function = chunk.full_function();
+        if !self.has_state(&function) {
+            return Some(format!("State '{function}' was not found in SLS '{}'\n", chunk.sls()));
+        }
+        if let Some(name) =
+            chunk.get("name").filter(|name| name.is_truthy() && name.as_str().is_none())
+        {
+            let (sls, kind, name) = (chunk.sls(), name.type_name(), python::str(name));
+            return Some(format!(
+                "ID '{name}' in SLS '{sls}' is not formed as a string, but is a {kind}\n"
+            ));
+        }
+        let parameters = parameters(chunk);
+        let required =
+            parameters.iter().filter(|it| it.kind == ParameterKind::Named && it.default.is_none());
+        let missing = required.filter(|it| chunk.get(it.name).is_none());
+        let mut faults: String = missing
+            .map(|it| format!("Missing parameter {} for state {function}\n", it.name))
+            .collect();
+        faults.extend(umask_of(chunk).err());
+        if !parameters.iter().any(|it| it.kind == ParameterKind::Kwargs) {
+            let given = arguments(chunk, &parameters).map(|(key, _)| python::str(key));
+            faults.extend(given.filter(|key| !declares(&parameters, key)).map(|key| {
+                let hint = suggestion(&key, parameters.iter().map(|it| it.name));
+                format!("'{key}' is an invalid keyword argument for '{function}'{hint}\n")
+            }));
+        }
+        Some(faults).filter(|faults| !faults.is_empty())
+    }
+
+    fn handles(&self, chunk: &Chunk, argument: &str) -> bool {
+        chunk.get(argument).is_some() && declares(&parameters(chunk), argument)
+    }
+
+    fn call_state(
+        &self,
+        &Invocation { chunk, test, triggers }: &Invocation,
+    ) -> Result<Map, String> {
+        let function = STATES.get(&chunk.full_function()).map_err(|error| error.to_string())?;
+        let keyword = arguments(chunk, &(function.parameters)())
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect();
+        let state = State {
+            context: Rc::clone(&self.context),
+            chunk: chunk.clone(),
+            chunks: Rc::clone(&self.chunks),
+            test,
+            triggers: triggers.to_vec(),
+        };
+        let usual = umask_of(chunk)?.map(umask);
+        let report = catch_unwind(AssertUnwindSafe(|| {
+            function.call(&state, Arguments { positional: Vec::new(), keyword })
+        }));
+        usual.map(umask);
+        let report = match report.unwrap_or_else(|panic| Err(Error::panicked(&*panic))) {
+            Ok(report) => report,
+            Err(Error::Execution(cause) | Error::Invocation(cause)) => {
+                Report::failure(cause).into()
+            }
+            Err(other) => return Err(other.to_string()),
+        };
+        report
+            .into_map()
+            .ok_or_else(|| "Malformed state return. Data must be a dictionary type.".to_owned())
+    }
+
+    fn call_function(
+        &self,
+        name: &str,
+        positional: Vec<Value>,
+        keyword: Map,
+    ) -> Result<(Value, i32), String> {
+        self.context.set_retcode(0);
+        let value = self
+            .context
+            .call(name, Arguments { positional, keyword })
+            .map_err(|error| error.to_string())?;
+        Ok((value, self.context.retcode()))
+    }
+
+    /// `reload_modules` asks for nothing: a function looks for its program each time it is called.
+    fn state_ended(&self, chunk: &Chunk) {
+        if let Err(error) = self.reload(chunk) {
+            tracing::error!(
+                "After '{}', the earlier grains and pillar stay in use: {error}",
+                chunk.id()
+            );
+        }
+    }
+
+    fn spawn(&self, errand: Errand) {
+        let context = &self.context;
+        let (Some(services), Ok(grains), Ok(pillar)) =
+            (context.services.supervisor.sibling(), context.grains(), context.pillar())
+        else {
+            return errand(self);
+        };
+        let (config, functions, job) =
+            (Arc::clone(&context.config), Arc::clone(&context.functions), context.job.clone());
+        let (chunks, query) = (self.chunks.to_vec(), self.pillar.clone());
+        let (detached, is_detached) = std::sync::mpsc::channel();
+        let spawned = thread::Builder::new().stack_size(STACK).spawn(move || {
+            // The thread gets a umask of its own, before a later state changes the process's.
+            if let Err(error) = unshare(CloneFlags::CLONE_FS) {
+                tracing::debug!("A parallel state shares the umask of the others: {error}");
+            }
+            _ = detached.send(());
+            let context = Context::new(config, functions, services(), job, Some(grains));
+            context.set_pillar(pillar);
+            errand(&Self::new(context, chunks.into(), query));
+        });
+        match spawned {
+            Ok(_) => _ = is_detached.recv(),
+            Err(error) => tracing::error!("Cannot start a parallel state: {error}"),
+        }
+    }
+}

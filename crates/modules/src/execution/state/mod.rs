@@ -1,0 +1,17 @@
+//! The `state` module: applying state files, and showing what they come to.
+
+mod apply;
+mod disable;
+mod machine;
+mod queue;
+mod request;
+mod session;
+mod show;
+
+use crate::function::Function;
+use crate::{Context, functions};
+
+pub fn functions() -> Vec<Function<Context>> {
+    [apply::functions(), show::functions(), disable::functions(), functions![queue::running]]
+        .concat()
+}

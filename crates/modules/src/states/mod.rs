@@ -1,0 +1,45 @@
+//! State functions.
+//!
+//! One is declared as an execution function is, with `&State` as its context and a [`Report`] as
+//! its result. It works out its changes first, and makes them unless [`State::test`] is set. An
+//! error is a failed state whose comment is the error's message.
+//!
+//! The runner keeps requisites and the other global arguments from a function unless it declares
+//! them. A module's `mod_watch` is called with the state's arguments and `sfun`, its function.
+
+mod report;
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+pub use report::Report;
+pub use saltire_state::Chunk;
+
+use crate::Context;
+use crate::function::Registry;
+
+/// What a state function runs in. It dereferences to the run's [`Context`].
+pub struct State {
+    pub context: Rc<Context>,
+    /// The declaration that is being run.
+    pub chunk: Chunk,
+    /// Every declaration of the run.
+    pub chunks: Rc<[Chunk]>,
+    /// Whether to change nothing.
+    pub test: bool,
+    /// For `mod_watch`: the watched declarations that reported changes.
+    pub triggers: Vec<Chunk>,
+}
+
+impl Deref for State {
+    type Target = Context;
+
+    fn deref(&self) -> &Context {
+        &self.context
+    }
+}
+
+/// Every state function that does not belong to a daemon.
+pub fn builtin() -> Registry<State> {
+    Registry::default()
+}

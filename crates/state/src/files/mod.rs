@@ -1,0 +1,11 @@
+//! Finding and rendering the state files of a run.
+
+mod gather;
+mod listing;
+mod top;
+
+pub use gather::{gather, gather_text};
+pub use top::Top;
+
+/// Names or globs of state files, by environment.
+pub type Matches = indexmap::IndexMap<String, Vec<String>>;

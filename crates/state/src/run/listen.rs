@@ -1,0 +1,68 @@
+//! `listen` and `listen_in`: reactions that wait for the end of the run.
+
+use indexmap::IndexMap;
+use saltire_value::{map, python};
+
+use super::result::StateResult;
+use crate::plan::target_of;
+use crate::{Chunk, Plan};
+
+/// A call of `mod_watch`, and the chunks whose changes ask for it.
+type Listener = (Chunk, Vec<Chunk>);
+
+/// The calls that are due, and a failure for each reference to a state that does not exist.
+pub(super) fn triggered(
+    plan: &Plan,
+    results: &IndexMap<String, StateResult>,
+) -> (Vec<Listener>, Vec<(Chunk, StateResult)>) {
+    let mut due: IndexMap<String, Listener> = IndexMap::new();
+    let mut unresolved = IndexMap::new();
+    let has_changed =
+        |chunk: &Chunk| results.get(&chunk.tag()).is_some_and(StateResult::has_changes);
+    for chunk in plan.low_data() {
+        for keyword in ["listen", "listen_in"] {
+            for (kind, name) in chunk.each(keyword).iter().map(target_of) {
+                let name = python::str(name);
+                let is_named = |other: &&Chunk| {
+                    (kind == "id" || kind == other.module())
+                        && (other.id() == name || other.name() == name)
+                };
+                let others: Vec<_> = plan.low_data().filter(is_named).collect();
+                if others.is_empty() && (keyword == "listen" || has_changed(chunk)) {
+                    let (missing, failure) = missing(&kind, &name);
+                    unresolved.insert(missing.tag(), (missing, failure));
+                }
+                for other in others {
+                    let (listener, source) =
+                        if keyword == "listen" { (chunk, other) } else { (other, chunk) };
+                    if has_changed(source) {
+                        let (_, triggers) = due
+                            .entry(listener.tag())
+                            .or_insert_with(|| (watcher(listener), Vec::new()));
+                        triggers.push(source.clone());
+                    }
+                }
+            }
+        }
+    }
+    (due.into_values().collect(), unresolved.into_values().collect())
+}
+
+fn watcher(listener: &Chunk) -> Chunk {
+    let mut watcher = listener.as_watcher();
+    watcher.0.insert("__id__", format!("listener_{}", listener.id()));
+    watcher
+}
+
+fn missing(kind: &str, name: &str) -> (Chunk, StateResult) {
+    let chunk = Chunk(map! {
+        "state" => "Listen_Error",
+        "__id__" => format!("listen_{name}"),
+        "name" => format!("listen_{kind}"),
+        "fun" => "Listen_Error",
+    });
+    let mut failure =
+        StateResult::failure(&chunk, format!("Referenced state {kind}: {name} does not exist"));
+    failure.name = format!("listen_{kind}:{name}").into();
+    (chunk, failure)
+}

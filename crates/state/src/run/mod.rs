@@ -1,0 +1,296 @@
+//! Running a plan.
+
+mod attempt;
+mod conditions;
+mod listen;
+mod machine;
+mod requisites;
+mod result;
+mod retry;
+pub(crate) mod slots;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use indexmap::IndexMap;
+use saltire_value::pattern::Glob;
+use saltire_value::{Map, Value};
+
+use self::attempt::Task;
+pub use self::machine::{Errand, Invocation, Machine, Observer};
+use self::requisites::Verdict;
+use self::result::StateResult;
+use crate::plan::Node;
+use crate::{Chunk, Plan};
+
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    pub test: bool,
+    /// Call no function, and report success.
+    pub mock: bool,
+    /// The default for states that have no `failhard`.
+    pub failhard: bool,
+    /// The most `parallel` states to run at once.
+    pub max_parallel: Option<usize>,
+    /// Globs for the state functions that `state.disable` has turned off.
+    pub disabled: Vec<String>,
+}
+
+/// Each state's result, by its tag.
+pub fn run(
+    plan: &Plan,
+    options: &RunOptions,
+    machine: &dyn Machine,
+    observer: &dyn Observer,
+) -> Map {
+    let mut run = Run::new(plan, options, machine, observer);
+    run.walk();
+    let (listeners, unresolved) = listen::triggered(plan, &run.results);
+    for (watcher, triggers) in listeners {
+        observer.starting(&watcher, run.results.len(), run.results.len() + 1);
+        let result = Task { triggers, ..run.task(&watcher) }.perform(machine);
+        run.record(&watcher, result);
+        if run.is_fatal(&watcher) {
+            break;
+        }
+    }
+    unresolved.into_iter().for_each(|(chunk, result)| run.record(&chunk, result));
+    run.results.into_iter().collect()
+}
+
+/// One chunk's result, whatever its requisites.
+pub fn run_chunk(chunk: &Chunk, options: &RunOptions, machine: &dyn Machine) -> Value {
+    let mut result = Task::new(chunk, options).perform(machine);
+    result.run_num = result.calls - 1;
+    machine.state_ended(chunk);
+    result.into()
+}
+
+/// Whether no state failed, other than one whose failure another with `onfail_stop: False` made good.
+pub fn succeeded(results: &Map, plan: &Plan) -> bool {
+    let outcome = |tag: &str| results.get(tag)?.get("result")?.as_bool();
+    let is_made_good = |tag: &str| {
+        let mut handlers = plan.chunks.iter().enumerate().filter(|(index, handler)| {
+            handler.get("onfail_stop") == Some(&false.into())
+                && plan.graph.dependencies(Node::Run(*index)).any(|(node, kind)| {
+                    kind == crate::keywords::Requisite::OnFail
+                        && plan.chunks[node.chunk()].tag() == tag
+                })
+        });
+        handlers.next_back().is_some_and(|(_, handler)| outcome(&handler.tag()) == Some(true))
+    };
+    let mut tags = results.keys().filter_map(Value::as_str);
+    tags.all(|tag| outcome(tag) != Some(false) || is_made_good(tag))
+}
+
+struct Run<'a> {
+    plan: &'a Plan,
+    options: &'a RunOptions,
+    machine: &'a dyn Machine,
+    observer: &'a dyn Observer,
+    /// By tag.
+    results: IndexMap<String, StateResult>,
+    /// The dry runs that `prereq` asked for, by chunk.
+    probes: HashMap<usize, StateResult>,
+    /// The `parallel` chunks that have started and not ended, with their numbers in the run.
+    in_flight: HashMap<usize, usize>,
+    landings: (Sender<Landing>, Receiver<Landing>),
+    next_number: usize,
+    is_stopped: bool,
+}
+
+type Landing = (usize, StateResult);
+
+/// Reports for a `parallel` chunk however its thread ends, so that the run never waits in vain.
+struct Pilot {
+    index: usize,
+    result: StateResult,
+    tower: Sender<Landing>,
+}
+
+impl Drop for Pilot {
+    fn drop(&mut self) {
+        _ = self.tower.send((self.index, std::mem::take(&mut self.result)));
+    }
+}
+
+impl<'a> Run<'a> {
+    fn new(
+        plan: &'a Plan,
+        options: &'a RunOptions,
+        machine: &'a dyn Machine,
+        observer: &'a dyn Observer,
+    ) -> Self {
+        Self {
+            plan,
+            options,
+            machine,
+            observer,
+            results: IndexMap::new(),
+            probes: HashMap::new(),
+            in_flight: HashMap::new(),
+            landings: channel(),
+            next_number: 0,
+            is_stopped: false,
+        }
+    }
+
+    /// Takes the nodes in order. One that is `parallel` and must wait does not hold up the rest.
+    fn walk(&mut self) {
+        let mut deferred = Vec::new();
+        for &node in &self.plan.order {
+            deferred.push(node);
+            self.advance(&mut deferred);
+        }
+        while !self.in_flight.is_empty() {
+            self.await_landing();
+            self.advance(&mut deferred);
+        }
+    }
+
+    /// Takes each of these nodes that can be taken, and leaves the others.
+    fn advance(&mut self, nodes: &mut Vec<Node>) {
+        while let Ok(landing) = self.landings.1.try_recv() {
+            self.land(landing);
+        }
+        let plan = self.plan;
+        let mut held = HashSet::new();
+        nodes.retain(|&node| {
+            let awaits = |run: &Self| {
+                plan.graph.dependencies(node).any(|(it, _)| run.in_flight.contains_key(&it.chunk()))
+            };
+            let is_full =
+                self.options.max_parallel.is_some_and(|most| self.in_flight.len() >= most);
+            let is_parallel = plan.chunks[node.chunk()].is_set("parallel");
+            if plan.graph.dependencies(node).any(|(it, _)| held.contains(&it))
+                || is_parallel && (is_full || awaits(self))
+            {
+                return held.insert(node);
+            }
+            while awaits(self) {
+                self.await_landing();
+            }
+            if !self.is_stopped {
+                self.take(node);
+            }
+            false
+        });
+    }
+
+    fn task(&self, chunk: &Chunk) -> Task {
+        Task::new(chunk, self.options)
+    }
+
+    fn take(&mut self, node: Node) {
+        let (index, plan) = (node.chunk(), self.plan);
+        let chunk = &plan.chunks[index];
+        // A probe whose requisites were not met has settled the state itself.
+        if self.results.contains_key(&chunk.tag()) {
+            return;
+        }
+        self.observer.starting(chunk, self.results.len(), plan.chunks.len());
+        let verdict = self.refusal(chunk).map_or_else(|| self.judge(node), Verdict::Skip);
+        match (verdict, node) {
+            (Verdict::Skip(result), _) => {
+                if node == Node::Probe(index) {
+                    self.probes.insert(index, result.clone());
+                }
+                self.record(chunk, result);
+            }
+            (Verdict::Run { .. }, Node::Probe(_)) => {
+                self.probes.insert(index, self.task(chunk).probe(self.machine));
+            }
+            (Verdict::Run { triggers }, Node::Run(_)) => {
+                let task = Task { triggers, ..self.task(chunk) };
+                if chunk.is_set("parallel") {
+                    self.launch(index, task);
+                } else {
+                    self.record(chunk, task.perform(self.machine));
+                }
+            }
+        }
+        self.is_stopped |= self.is_fatal(chunk);
+    }
+
+    fn refusal(&self, chunk: &Chunk) -> Option<StateResult> {
+        let function = chunk.full_function();
+        let pattern =
+            self.options.disabled.iter().find(|pattern| Glob::new(pattern).matches(&function))?;
+        let comment = format!(
+            "The state function \"{function}\" is currently disabled by \"{pattern}\", to re-enable, \
+             run state.enable {pattern}."
+        );
+        Some(StateResult::not_run(chunk, false, comment))
+    }
+
+    fn judge(&self, node: Node) -> Verdict {
+        let chunks = &self.plan.chunks;
+        let met = self.plan.graph.dependencies(node).filter_map(|(dependency, kind)| {
+            let chunk = &chunks[dependency.chunk()];
+            let result = match dependency {
+                Node::Probe(index) => self.probes.get(&index),
+                Node::Run(_) => self.results.get(&chunk.tag()),
+            };
+            Some(requisites::Dependency { kind, chunk, result: result? })
+        });
+        requisites::judge(
+            &chunks[node.chunk()],
+            &met.collect::<Vec<_>>(),
+            self.probes.get(&node.chunk()),
+        )
+    }
+
+    fn launch(&mut self, index: usize, mut task: Task) {
+        if let Some(result) = task.check_beforehand(self.machine) {
+            return self.record(&task.chunk, result);
+        }
+        self.in_flight.insert(index, self.next_number);
+        self.next_number += 1;
+        // Keeps the state's place among the results.
+        let result = StateResult::failure(&task.chunk, "Parallel process failed to return");
+        self.results.insert(task.chunk.tag(), result.clone());
+        let pilot = Pilot { index, result, tower: self.landings.0.clone() };
+        self.machine.spawn(Box::new(move |machine| {
+            let mut pilot = pilot;
+            pilot.result = task.perform(machine);
+        }));
+    }
+
+    fn await_landing(&mut self) {
+        if let Ok(landing) = self.landings.1.recv() {
+            self.land(landing);
+        }
+    }
+
+    fn land(&mut self, (index, mut result): Landing) {
+        let chunk = &self.plan.chunks[index];
+        result.run_num = self.in_flight.remove(&index).unwrap_or_default();
+        result.extra.insert("__parallel__", true);
+        self.store(chunk, result);
+        self.is_stopped |= self.is_fatal(chunk);
+    }
+
+    /// Each call of a function takes a number, and a result has that of its last.
+    fn record(&mut self, chunk: &Chunk, mut result: StateResult) {
+        self.next_number += result.calls;
+        result.run_num = self.next_number - 1;
+        self.store(chunk, result);
+    }
+
+    fn store(&mut self, chunk: &Chunk, result: StateResult) {
+        if result.has_run {
+            self.machine.state_ended(chunk);
+        }
+        self.observer.ended(chunk, &|| result.clone().into(), self.plan.order.len());
+        self.results.insert(chunk.tag(), result);
+    }
+
+    fn is_fatal(&self, chunk: &Chunk) -> bool {
+        let tag = chunk.tag();
+        let is_pending = self.in_flight.keys().any(|index| self.plan.chunks[*index].tag() == tag);
+        !self.options.test
+            && !is_pending
+            && chunk.get("failhard").map_or(self.options.failhard, Value::is_truthy)
+            && self.results.get(&tag).is_some_and(StateResult::has_failed)
+    }
+}

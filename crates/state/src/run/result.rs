@@ -1,0 +1,122 @@
+use std::time::Duration;
+
+use jiff::civil::Time;
+use saltire_value::{Map, Value, map, python};
+
+use crate::Chunk;
+
+const MASK: &str = "**********";
+
+#[derive(Clone, Default)]
+pub(super) struct StateResult {
+    pub(super) name: Value,
+    /// `None` if a dry run found something to do.
+    pub(super) outcome: Option<bool>,
+    pub(super) comment: String,
+    pub(super) changes: Map,
+    /// All else that goes into the result.
+    pub(super) extra: Map,
+    /// False if its requisites held it back.
+    pub(super) has_run: bool,
+    pub(super) start_time: Time,
+    pub(super) duration: Duration,
+    pub(super) run_num: usize,
+    /// How many times it was tried, `mod_watch` included.
+    pub(super) calls: usize,
+}
+
+impl StateResult {
+    pub(super) fn new(chunk: &Chunk, outcome: Option<bool>, comment: impl Into<String>) -> Self {
+        Self {
+            name: chunk.get("name").cloned().unwrap_or_default(),
+            outcome,
+            comment: comment.into(),
+            extra: map! { "__sls__" => chunk.get("__sls__").cloned(), "__id__" => chunk.get("__id__").cloned() },
+            has_run: true,
+            start_time: now(),
+            calls: 1,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn failure(chunk: &Chunk, comment: impl Into<String>) -> Self {
+        Self::new(chunk, Some(false), comment)
+    }
+
+    pub(super) fn not_run(chunk: &Chunk, succeeded: bool, comment: impl Into<String>) -> Self {
+        Self { has_run: false, ..Self::new(chunk, Some(succeeded), comment) }
+    }
+
+    /// Reads what a state function returned.
+    pub(super) fn reported(chunk: &Chunk, mut report: Map) -> Self {
+        let outcome = report.remove("result").filter(|it| !it.is_null()).map(|it| it.is_truthy());
+        let comment = match report.remove("comment") {
+            Some(Value::List(lines)) => {
+                lines.iter().map(python::str).collect::<Vec<_>>().join("\n")
+            }
+            comment => comment.as_ref().map(python::str).unwrap_or_default(),
+        };
+        let mut result = Self::new(chunk, outcome, comment);
+        result.changes = report.remove("changes").and_then(Value::into_map).unwrap_or_default();
+        result.name = report.remove("name").unwrap_or(result.name);
+        result.extra.extend(report);
+        result
+    }
+
+    pub(super) fn has_changes(&self) -> bool {
+        !self.changes.is_empty()
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.outcome == Some(false)
+    }
+
+    pub(super) fn is_flagged(&self, flag: &str) -> bool {
+        self.extra.get(flag).is_some_and(Value::is_truthy)
+    }
+
+    /// For `no_log`.
+    pub(super) fn mask(&mut self) {
+        mask(&mut self.name);
+        self.changes.values_mut().for_each(mask);
+        if !self.comment.is_empty() {
+            MASK.clone_into(&mut self.comment);
+        }
+    }
+}
+
+fn mask(value: &mut Value) {
+    match value {
+        Value::Map(map) => map.values_mut().for_each(mask),
+        Value::List(items) => items.iter_mut().for_each(mask),
+        scalar if scalar.is_truthy() => *scalar = MASK.into(),
+        _ => {}
+    }
+}
+
+pub(super) fn now() -> Time {
+    jiff::ZonedDateTime::now().time()
+}
+
+impl From<StateResult> for Value {
+    fn from(mut result: StateResult) -> Self {
+        let id = result.extra.remove("__id__");
+        let mut all = map! {
+            "name" => result.name,
+            "changes" => result.changes,
+            "result" => result.outcome,
+            "comment" => result.comment,
+        };
+        all.extend(result.extra);
+        if !result.has_run {
+            all.insert("__state_ran__", false);
+        }
+        all.extend(map! {
+            "__run_num__" => result.run_num,
+            "start_time" => result.start_time.strftime("%H:%M:%S.%6f").to_string(),
+            "duration" => result.duration.as_micros() as f64 / 1000.0,
+            "__id__" => id,
+        });
+        all.into()
+    }
+}
