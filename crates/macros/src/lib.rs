@@ -174,7 +174,10 @@ impl Parameter {
         let mut defaults =
             attributes.extract_if(.., |attribute| attribute.path().is_ident("default"));
         let default = defaults.next().map(|attribute| attribute.parse_args()).transpose()?;
-        Ok(Self { name: name.unraw().to_string(), ty: ty.clone(), default })
+        let name = name.unraw().to_string();
+        // As in Rust, one underscore in front only says that the body has no use for it.
+        let name = name.strip_prefix('_').filter(|rest| !rest.starts_with('_')).unwrap_or(&name);
+        Ok(Self { name: name.to_owned(), ty: ty.clone(), default })
     }
 
     fn describe(&self) -> Tokens {

@@ -8,6 +8,7 @@
 //! them. A module's `mod_watch` is called with the state's arguments and `sfun`, its function.
 
 mod report;
+mod test;
 
 use std::ops::Deref;
 use std::rc::Rc;
@@ -41,5 +42,5 @@ impl Deref for State {
 
 /// Every state function that does not belong to a daemon.
 pub fn builtin() -> Registry<State> {
-    Registry::default()
+    Registry::default().with("test", test::functions())
 }
