@@ -1,6 +1,7 @@
 //! The `salt://` namespace.
 
 mod client;
+pub(crate) mod diff;
 mod digest;
 mod gzip;
 mod replace;

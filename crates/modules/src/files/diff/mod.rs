@@ -1,0 +1,101 @@
+//! What changed in a file, as Salt reports it.
+
+mod matching;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::ops::Range;
+
+use self::matching::{Change, changes};
+
+/// Unchanged lines on each side of a change.
+const CONTEXT: usize = 3;
+
+/// How much of a file Salt looks at to choose between a diff and a notice.
+const SAMPLE: usize = 512;
+
+/// A diff of two contents, or a notice if either is binary. Empty if they are the same.
+pub(crate) fn describe(old: &[u8], new: &[u8], names: [&str; 2]) -> String {
+    let binary = |content: &[u8]| is_binary(&content[..content.len().min(SAMPLE)]);
+    match (binary(old), binary(new)) {
+        _ if old == new => String::new(),
+        (true, true) => "Replace binary file".to_owned(),
+        (true, false) => "Replace binary file with text file".to_owned(),
+        (false, true) => "Replace text file with binary file".to_owned(),
+        (false, false) => unified(&lines(old), &lines(new), names),
+    }
+}
+
+/// Salt's guess from the start of a file: there is a NUL, or over 30% of it is unprintable.
+pub(crate) fn is_binary(sample: &[u8]) -> bool {
+    // The sample may end in the middle of a character.
+    let is_utf8 = str::from_utf8(sample).err().is_none_or(|error| error.error_len().is_none());
+    let printable = |byte: u8| match byte {
+        b' '..=b'~' | b'\n' | b'\r' | b'\t' | b'\x0c' | b'\x08' => true,
+        0x80.. => is_utf8,
+        _ => false,
+    };
+    let unprintable = sample.iter().filter(|byte| !printable(**byte)).count();
+    sample.contains(&0) || unprintable * 10 > sample.len() * 3
+}
+
+/// The lines of a file, with their ends.
+pub(crate) fn lines(content: &[u8]) -> Vec<&[u8]> {
+    content.split_inclusive(|byte| *byte == b'\n').collect()
+}
+
+/// Python's `difflib.unified_diff`, joined. As there, a line without an end is given none.
+pub(crate) fn unified(
+    old: &[impl AsRef<[u8]>],
+    new: &[impl AsRef<[u8]>],
+    [old_name, new_name]: [&str; 2],
+) -> String {
+    let old: Vec<_> = old.iter().map(|line| decode(line.as_ref())).collect();
+    let new: Vec<_> = new.iter().map(|line| decode(line.as_ref())).collect();
+    let changes = changes(&old, &new);
+    if changes.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("--- {old_name}\n+++ {new_name}\n");
+    for hunk in changes.chunk_by(|one, next| next.old.start - one.old.end <= 2 * CONTEXT) {
+        write_hunk(&mut text, hunk, &old, &new);
+    }
+    text
+}
+
+/// UTF-8 if the line is that, and otherwise Latin-1.
+fn decode(line: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(line)
+        .map_or_else(|_| line.iter().copied().map(char::from).collect(), Cow::Borrowed)
+}
+
+fn write_hunk(text: &mut String, hunk: &[Change], old: &[Cow<str>], new: &[Cow<str>]) {
+    let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { return };
+    let before = first.old.start.min(CONTEXT);
+    let after = (old.len() - last.old.end).min(CONTEXT);
+    let old_span = span(first.old.start - before..last.old.end + after);
+    let new_span = span(first.new.start - before..last.new.end + after);
+    // Writing to a `String` cannot fail.
+    let _ = writeln!(text, "@@ -{old_span} +{new_span} @@");
+    let mut show = |mark: &str, lines: &[Cow<str>]| {
+        text.extend(lines.iter().flat_map(|line| [mark, line.as_ref()]));
+    };
+    let mut shown = first.old.start - before;
+    for change in hunk {
+        show(" ", &old[shown..change.old.start]);
+        show("-", &old[change.old.clone()]);
+        show("+", &new[change.new.clone()]);
+        shown = change.old.end;
+    }
+    show(" ", &old[shown..shown + after]);
+}
+
+fn span(lines: Range<usize>) -> String {
+    match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => lines.end.to_string(),
+        count => format!("{},{count}", lines.start + 1),
+    }
+}
