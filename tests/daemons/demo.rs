@@ -24,15 +24,17 @@ impl Drop for Demo {
 }
 
 #[test]
-fn the_demo_runs_a_job_and_so_does_each_line_that_it_suggests() {
+fn the_demo_applies_its_tree_and_each_line_that_it_suggests_works() {
     let demo = Demo(Fleet::new());
     let said = demo.script().run().success().stdout;
     assert_eq!(said.matches("    Linux ").count(), 3);
+    let config = std::fs::read_to_string(demo.0.path().join("demo/web2/etc/site.conf")).unwrap();
+    assert!(config.starts_with("name = web2\nport = 8080\nworkers = "), "{config}");
 
     let suggested =
         said.split_once("from this shell:").unwrap().1.split_once("To stop it").unwrap().0;
     let output = Invocation::new("bash", demo.0.path()).args(["-ec", suggested]).run().success();
-    assert_has(&output.stdout, "Hello from the master.");
+    assert_has(&output.stdout, "+port = 80\n");
 
     demo.script().args(["stop"]).run().success();
     assert!(!demo.0.path().join("demo").exists());

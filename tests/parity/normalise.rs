@@ -18,6 +18,7 @@ pub enum Rule {
     Time,
     Fingerprint,
     Arrival,
+    Place,
 }
 
 const JID: &str = r"\b20\d{18}\b";
@@ -47,6 +48,7 @@ pub fn apply(rules: &[Rule], text: &str, fleet: &Fleet, node: &Node) -> String {
         Rule::Pid => replace(&text, &format!(r"(pid{THEN})\d+"), "${1}@PID@"),
         Rule::Time => replace(&text, TIME, "@TIME@"),
         Rule::Fingerprint => replace(&text, r"\b([0-9a-f]{2}:){15,}[0-9a-f]{2}\b", "@FINGERPRINT@"),
+        Rule::Place => replace(&text, r#"\\n  (in salt://|Did you mean )(?:[^"\\]|\\.)*"#, ""),
         Rule::Arrival => in_order_of_minions(&text),
     })
 }

@@ -6,6 +6,9 @@ pub mod daemons;
 pub mod flags;
 pub mod key;
 pub mod logging;
+mod progress;
+#[cfg(test)]
+mod reference;
 pub mod run;
 pub mod salt;
 mod user;

@@ -94,6 +94,10 @@ pub struct Job {
 }
 
 impl Job {
+    /// The option by which a command asks for events about a state run's progress. Each has the
+    /// option's value under the same key, and a line to show under `progress`.
+    pub const PROGRESS: &str = "saltire_progress";
+
     /// This job with nothing that could be large.
     pub fn outline(&self) -> Self {
         let fun = self.command.names().into_iter().map(str::to_owned).collect();
@@ -121,6 +125,8 @@ impl Job {
             map.insert("delimiter", delimiter);
         }
         map.extend(self.options.clone());
+        // Salt's minion would pass it to the function as an argument.
+        map.remove(Self::PROGRESS);
         map
     }
 }

@@ -14,6 +14,7 @@ use saltire_value::{Map, Value, args, map};
 
 use self::flags::Flags;
 use crate::flags::{Failure, Printer, warn};
+use crate::progress;
 
 /// Salt's exit code for a function that does not exist.
 const NO_SUCH_FUNCTION: u8 = 255;
@@ -100,7 +101,9 @@ fn call(
     let caller = Caller::new(config, job, flags.skip_grains.then(Map::new))
         .map_err(|error: LinkError| Failure::with_code(error.exit_code(), error))?;
     let arg = args::parse_input(words, &flags.arguments.no_parse());
+    let bar = progress::suits(function).then(|| show_progress(&caller.context));
     let outcome = caller.context.try_run(function, arg);
+    drop(bar);
     let outcome = outcome.map_err(|error| explain(error, function, &caller.context))?;
 
     let retcode = outcome.retcode;
@@ -124,6 +127,13 @@ fn call(
         tracing::error!("The master was not told this result: {error}");
     }
     printed.map(|()| exit_code(retcode, flags.retcode_passthrough))
+}
+
+fn show_progress(context: &Context) -> progress::Line {
+    let line = progress::Line::new(0, "{spinner} {elapsed} {wide_msg}");
+    let caption = line.caption();
+    context.follow_progress(move |progress| _ = caption.set(&progress.to_string()));
+    line
 }
 
 fn local(result: impl Into<Value>) -> Value {

@@ -47,7 +47,9 @@ impl Sink {
 
     pub fn write(&mut self, level: Level, line: &str) -> io::Result<()> {
         match self {
-            Self::Console => io::stderr().write_all(format!("{line}\n").as_bytes()),
+            Self::Console => {
+                crate::progress::aside(|| io::stderr().write_all(format!("{line}\n").as_bytes()))
+            }
             // In one write, so that the lines of several processes do not mix.
             Self::File(log) => log.current().write_all(format!("{line}\n").as_bytes()),
             Self::Syslog { facility, route } => {

@@ -18,6 +18,7 @@ type Held = BTreeMap<MinionId, Value>;
 
 impl Salt {
     pub(super) fn run_batch(&self, job: Publish, batching: Batching) -> Result<(), Failure> {
+        let runs_states = super::following::has_asked(&job);
         let mut batch = self.client.batch(job, batching)?;
         if batch.targeted() == 0 {
             if self.flags.r#static {
@@ -27,18 +28,20 @@ impl Salt {
             return Err(report::no_return());
         }
 
-        let bar = self.progress_bar(batch.targeted());
+        let line = self.progress_line(runs_states, batch.targeted());
         let (mut tally, mut held, mut failure) = (Tally::default(), Held::new(), None);
         for step in &mut batch {
             match step {
                 Ok(step) => {
-                    bar.inc(u64::from(!matches!(step, Step::Sent { .. })));
-                    bar.suspend(|| self.take_step(step, &mut tally, &mut held))?;
+                    if !matches!(step, Step::Sent { .. }) {
+                        line.advance();
+                    }
+                    crate::progress::aside(|| self.take_step(step, &mut tally, &mut held))?;
                 }
                 Err(error) => failure = failure.or(Some(Failure::from(error))),
             }
         }
-        drop(bar);
+        drop(line);
 
         if self.flags.r#static {
             let results = held.iter_mut().map(|(minion, value)| (minion, std::mem::take(value)));

@@ -3,6 +3,7 @@
 mod batch;
 mod docs;
 mod flags;
+mod following;
 mod interrupt;
 mod report;
 mod single;
@@ -95,6 +96,7 @@ impl Salt {
         let mut job = saltire_client::request(command, target, self.config.timeout);
         job.deliver_within = self.flags.deliver_within;
         job.options = self.flags.job_options();
+        self.ask_for_progress(&mut job);
         Ok(job)
     }
 

@@ -1,6 +1,5 @@
-//! What the operator is told beside the results: progress, notices and the summary.
+//! What the operator is told beside the results: notices and the summary.
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use saltire_protocol::delivery::State;
 use saltire_protocol::job::{Return, Verdict};
 use saltire_protocol::{Jid, MinionId};
@@ -56,19 +55,6 @@ pub fn shown(result: Result<Return, Verdict>, jid: &Jid) -> Return {
 }
 
 impl Salt {
-    /// Draws nothing unless `--progress` was given and stderr is a terminal.
-    pub(super) fn progress_bar(&self, minions: usize) -> ProgressBar {
-        if !self.flags.progress {
-            return ProgressBar::hidden();
-        }
-        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} minions, {elapsed}");
-        let bar = ProgressBar::new(minions as u64)
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-            .with_finish(ProgressFinish::AndClear);
-        bar.enable_steady_tick(std::time::Duration::from_millis(250));
-        bar
-    }
-
     pub(super) fn shows_silence(&self) -> bool {
         self.flags.show_timeout || self.config.show_timeout && !self.flags.hide_timeout
     }

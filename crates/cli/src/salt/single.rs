@@ -64,25 +64,26 @@ impl Salt {
 
     /// Prints each answer as it comes.
     pub(super) fn follow(&self, job: Publish) -> Result<(), Failure> {
+        let runs_states = super::following::has_asked(&job);
         let (jid, published) = self.publish_and_announce(job)?;
-        let bar =
-            self.progress_bar(published.matched.minions.len() + published.matched.missing.len());
         if !self.shows_silence() {
             report::name_unknown(&published.matched.missing);
         }
+        let expected = published.matched.minions.len() + published.matched.missing.len();
+        let line = self.progress_line(runs_states, expected);
         let mut tally = Tally::default();
         for answer in published {
             let answer = answer.inspect_err(|_| self.sent.report())?;
             tally.count(&answer);
-            bar.inc(1);
+            line.advance();
             if answer.result.is_ok() || self.shows_silence() {
                 let result = shown(answer.result, &jid);
                 let code = result.code();
                 let data = map! { &answer.minion => result.value }.into();
-                bar.suspend(|| self.printer.print(&data, result.out.as_deref(), code))?;
+                crate::progress::aside(|| self.printer.print(&data, result.out.as_deref(), code))?;
             }
         }
-        drop(bar);
+        drop(line);
         self.summarise(&tally, true)?;
         if tally.worst() == 0 { Ok(()) } else { Err(Failure::new(NON_ZERO)) }
     }

@@ -3,6 +3,7 @@
 mod foreman;
 mod journal;
 mod process;
+mod progress;
 mod running;
 
 pub use foreman::{Foreman, Notice, Outlet};

@@ -102,6 +102,7 @@ impl JobProcess {
             job.to_map(),
             Some(grains),
         );
+        super::progress::report(&context, &job, &remote);
         keep(&folder, &remote, ticket, &super::execute(&context, &job));
     }
 }

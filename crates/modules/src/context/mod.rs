@@ -1,5 +1,6 @@
 //! What an execution function runs in.
 
+mod progress;
 mod rendering;
 mod run;
 mod services;
@@ -13,7 +14,8 @@ use saltire_config::MinionConfig;
 use saltire_render::Renderer;
 use saltire_value::{Map, Value, python};
 
-pub use self::services::{Events, Host, PillarQuery, Progress, Services, Supervisor, Unsupervised};
+pub use self::progress::Progress;
+pub use self::services::{Events, Host, PillarQuery, Services, Supervisor, Unsupervised};
 use crate::function::{Arguments, Kwargs, Registry};
 use crate::{Error, Result, grains};
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use saltire_value::Map;
 
-use super::JobDetails;
 use crate::Result;
 use crate::files::Files;
 
@@ -39,22 +38,12 @@ pub trait Supervisor {
     fn sibling(&self) -> Option<Box<dyn FnOnce() -> Services + Send>> {
         None
     }
-
-    /// Shows how far a run has come. `None` is its end.
-    fn show_progress(&self, _job: &JobDetails, _progress: Option<&Progress>) {}
 }
 
-/// A [`Supervisor`] with no master, no other threads and nobody watching.
+/// A [`Supervisor`] with no master and no other threads.
 pub struct Unsupervised;
 
 impl Supervisor for Unsupervised {}
-
-pub struct Progress {
-    pub done: usize,
-    pub total: usize,
-    /// The state that is starting.
-    pub current: String,
-}
 
 /// All that lies outside this crate: a master, or local stand-ins when there is none.
 #[derive(Clone)]

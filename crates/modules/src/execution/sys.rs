@@ -5,13 +5,16 @@ use std::collections::BTreeSet;
 use saltire_value::pattern::Glob;
 use saltire_value::{Map, Value, map, python};
 
-use crate::function::{Args, Function, Kwargs, ParameterKind};
+use crate::function::{Args, Function, Kwargs, ParameterKind, Registry};
+use crate::states::STATES;
 use crate::{Context, function, functions};
 
 pub fn functions() -> Vec<Function<Context>> {
     functions![
         doc,
+        state_doc,
         argspec,
+        state_argspec,
         list_functions,
         list_modules,
         list_state_functions,
@@ -30,22 +33,38 @@ pub fn functions() -> Vec<Function<Context>> {
 ///     salt '*' sys.doc cmd.run 'grains.set*'
 #[function(quick)]
 fn doc(context: &Context, args: Args) -> Map {
+    help(&context.functions, args)
+}
+
+/// `sys.doc` for state functions.
+#[function(quick)]
+fn state_doc(args: Args) -> Map {
+    help(&STATES, args)
+}
+
+fn help<C>(registry: &Registry<C>, args: Args) -> Map {
     let globs = |name: String| match name.as_str() {
         _ if name.contains('*') => vec![name],
         "" => vec!["*".to_owned()],
         _ => vec![format!("{}.*", name.strip_suffix('.').unwrap_or(&name)), name],
     };
-    names_or_all(args)
-        .into_iter()
-        .flat_map(globs)
-        .flat_map(|glob| context.functions.help(&glob))
-        .collect()
+    names_or_all(args).into_iter().flat_map(globs).flat_map(|glob| registry.help(&glob)).collect()
 }
 
 /// The parameters and defaults of the functions named by module, by full name or by glob.
 #[function(quick)]
 fn argspec(context: &Context, #[default("")] module: String) -> Map {
-    let describe = |function: &Function<Context>| {
+    signatures(&context.functions, module)
+}
+
+/// `sys.argspec` for state functions.
+#[function(quick)]
+fn state_argspec(#[default("")] module: String) -> Map {
+    signatures(&STATES, module)
+}
+
+fn signatures<C>(registry: &Registry<C>, module: String) -> Map {
+    let describe = |function: &Function<C>| {
         let parameters = (function.parameters)();
         let of_kind = |kind| parameters.iter().filter(move |parameter| parameter.kind == kind);
         let names = of_kind(ParameterKind::Named).map(|parameter| parameter.name).collect();
@@ -59,27 +78,47 @@ fn argspec(context: &Context, #[default("")] module: String) -> Map {
             "kwargs" => of_kind(ParameterKind::Kwargs).next().map(|_| true),
         }
     };
-    let functions = context.functions.matching(&function_glob(module));
+    let functions = registry.matching(&function_glob(module));
     functions.map(|(name, function)| (name, describe(function))).collect()
 }
 
 /// The names of all functions, or of those named by module, by full name or by glob.
 #[function(quick)]
 fn list_functions(context: &Context, args: Args, kwargs: Kwargs) -> Value {
+    function_names(&context.functions, args, kwargs)
+}
+
+/// `sys.list_functions` for state functions.
+#[function(quick)]
+fn list_state_functions(args: Args, kwargs: Kwargs) -> Value {
+    function_names(&STATES, args, kwargs)
+}
+
+fn function_names<C>(registry: &Registry<C>, args: Args, kwargs: Kwargs) -> Value {
     kwargs.warn_unused();
     let globs = names_or_all(args).into_iter().map(function_glob);
     let names: BTreeSet<_> =
-        globs.flat_map(|glob| context.functions.matching(&glob)).map(|(name, _)| name).collect();
+        globs.flat_map(|glob| registry.matching(&glob)).map(|(name, _)| name).collect();
     names.into_iter().collect()
 }
 
 /// The names of all modules, or of those named exactly or by a glob for their functions.
 #[function(quick)]
 fn list_modules(context: &Context, args: Args) -> Value {
+    module_names(&context.functions, args)
+}
+
+/// `sys.list_modules` for state functions.
+#[function(quick)]
+fn list_state_modules(args: Args) -> Value {
+    module_names(&STATES, args)
+}
+
+fn module_names<C>(registry: &Registry<C>, args: Args) -> Value {
     let mut modules = BTreeSet::new();
     for wanted in names_or_all(args) {
         let glob = wanted.contains('*').then(|| Glob::new(&wanted));
-        for (name, _) in context.functions.iter() {
+        for (name, _) in registry.iter() {
             let module = name.split('.').next().unwrap_or(name);
             if glob.as_ref().map_or(module == wanted, |glob| glob.matches(name)) {
                 modules.insert(module);
@@ -115,10 +154,6 @@ macro_rules! empty_lists {
 }
 
 empty_lists! {
-    /// The state modules that this minion has: none.
-    list_state_modules
-    /// The state functions that this minion has: none.
-    list_state_functions
     /// The runner modules that this minion has: none. `salt-run -d` shows the master's.
     list_runners
     /// The runner functions that this minion has: none. `salt-run -d` shows the master's.

@@ -12,12 +12,15 @@ mod test;
 
 use std::ops::Deref;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 pub use report::Report;
 pub use saltire_state::Chunk;
 
 use crate::Context;
 use crate::function::Registry;
+
+pub(crate) static STATES: LazyLock<Registry<State>> = LazyLock::new(builtin);
 
 /// What a state function runs in. It dereferences to the run's [`Context`].
 pub struct State {

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::thread;
 
 use nix::sched::{CloneFlags, unshare};
@@ -12,11 +12,9 @@ use saltire_state::{
 };
 use saltire_value::{Map, Value, python};
 
-use crate::function::{Arguments, Parameter, ParameterKind, Registry};
-use crate::states::{self, Report, State};
+use crate::function::{Arguments, Parameter, ParameterKind};
+use crate::states::{Report, STATES, State};
 use crate::{Context, Error, PillarQuery, Result};
-
-static STATES: LazyLock<Registry<State>> = LazyLock::new(states::builtin);
 
 /// As large as the main thread's, so that a template has the same room in a `parallel` state.
 const STACK: usize = 8 << 20;

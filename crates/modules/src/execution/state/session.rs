@@ -145,7 +145,6 @@ impl<'a> Session<'a> {
             return Err(errors.into());
         }
         let mut results = saltire_state::run(plan, &self.run_options()?, &minion, self);
-        self.context.services.supervisor.show_progress(&self.job.job, None);
         if results.is_empty() || !saltire_state::succeeded(&results, plan) {
             self.job.set_retcode(STATE_FAILED);
         }
@@ -159,9 +158,8 @@ impl<'a> Session<'a> {
 
 impl Observer for Session<'_> {
     fn starting(&self, chunk: &Chunk, done: usize, total: usize) {
-        let progress =
-            Progress { done, total, current: format!("{} {}", chunk.full_function(), chunk.id()) };
-        self.context.services.supervisor.show_progress(&self.job.job, Some(&progress));
+        let current = || format!("{} {}", chunk.full_function(), chunk.id());
+        self.job.report_progress(|| Progress { done, total, current: current() });
     }
 
     fn ended(&self, chunk: &Chunk, result: &dyn Fn() -> Value, total: usize) {

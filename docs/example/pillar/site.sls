@@ -1,0 +1,3 @@
+site:
+  port: 8080
+  workers: {{ grains.num_cpus }}
