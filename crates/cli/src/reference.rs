@@ -17,7 +17,7 @@ fn page() -> String {
          `sys.state_doc`, `sys.doc` and `salt-run -d` give the whole help of each.\n{}{}{}",
         section("State", &saltire_modules::states::builtin()),
         section("Execution", &saltire_minion::functions()),
-        section("Runner", &saltire_master::runners::functions()),
+        section("Runner", &saltire_master::runners::builtin()),
     )
 }
 
