@@ -63,6 +63,18 @@ impl Session {
         self.globals.borrow().get(name).cloned()
     }
 
+    pub fn global_names(&self) -> Vec<String> {
+        self.globals.borrow().keys().map(ToString::to_string).collect()
+    }
+
+    pub fn filter_names(&self) -> Vec<String> {
+        self.environment.filters.keys().map(ToString::to_string).collect()
+    }
+
+    pub fn test_names(&self) -> Vec<String> {
+        self.environment.tests.keys().map(ToString::to_string).collect()
+    }
+
     /// [`Environment::compile`] with this session's options.
     pub fn compile(&self, name: &str, source: &str) -> Result<Rc<Template>> {
         self.environment.compile(name, source, &self.options)

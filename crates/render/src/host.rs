@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use saltire_value::{Map, Value};
 
+use crate::Error;
+
 /// The files of a state tree or of a pillar tree.
 pub trait Tree {
     fn environments(&self) -> Result<Vec<String>, String>;
@@ -13,6 +15,14 @@ pub trait Tree {
 
     /// `None` if there is no such file.
     fn read(&self, saltenv: &str, path: &str) -> Result<Option<File>, String>;
+
+    /// What errors call a file.
+    fn describe(&self, saltenv: &str, path: &str) -> String {
+        match saltenv {
+            "base" => format!("salt://{path}"),
+            _ => format!("salt://{path}?saltenv={saltenv}"),
+        }
+    }
 }
 
 pub struct File {
@@ -21,9 +31,31 @@ pub struct File {
     pub content: Vec<u8>,
 }
 
+impl File {
+    /// The content, which must be UTF-8. An error calls the file `name`.
+    pub(crate) fn text(&self, name: &str) -> Result<&str, Error> {
+        str::from_utf8(&self.content).map_err(|error| {
+            let (valid, rest) = self.content.split_at(error.valid_up_to());
+            let line = valid.split(|byte| *byte == b'\n').count();
+            let cause = match rest {
+                [0xff, 0xfe, ..] | [0xfe, 0xff, ..] if valid.is_empty() => {
+                    "it is UTF-16".to_owned()
+                }
+                _ => format!("it has the byte 0x{}", hex::encode(&rest[..1])),
+            };
+            Error(format!("The file is not UTF-8 text: {cause}\n  in {name}, line {line}"))
+        })
+    }
+}
+
 /// What a template calls through `salt`.
 pub trait Functions {
     fn has(&self, name: &str) -> bool;
+
+    /// Every function's name.
+    fn names(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     fn call(&self, name: &str, positional: Vec<Value>, keyword: Map) -> Result<Value, String>;
 }

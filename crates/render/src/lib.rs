@@ -1,10 +1,14 @@
 //! Turning a tree's files into text and data: renderer pipes, and Jinja as Salt sets it up.
 
 mod error;
+mod excerpt;
 mod host;
+mod jinja;
+mod pipe;
 mod renderer;
 mod top;
 
 pub use error::{Error, Result};
 pub use host::{File, Functions, Tree};
+pub use pipe::RENDERERS;
 pub use renderer::{Document, Renderer, Sls, Source};

@@ -1,10 +1,11 @@
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use saltire_config::MinionConfig;
-use saltire_jinja::{Environment, Loader, Options, Session, Template, Value as Jinja};
-use saltire_value::{Map, Value, python, yaml};
+use saltire_value::{Map, Value};
 
+use crate::jinja::{Jinja, Request};
 use crate::{Error, File, Functions, Result, Tree};
 
 /// Renders any number of files against one minion's options, grains and pillar.
@@ -14,6 +15,7 @@ pub struct Renderer {
     pub pillar: Arc<Map>,
     pub tree: Rc<dyn Tree>,
     pub functions: Rc<dyn Functions>,
+    jinja: OnceCell<Jinja>,
 }
 
 /// A file to render.
@@ -41,18 +43,6 @@ pub struct Sls {
     pub file: File,
 }
 
-struct NoImports;
-
-impl Loader for NoImports {
-    fn resolve(&self, name: &str, _: &str) -> saltire_jinja::Result<String> {
-        Ok(name.to_owned())
-    }
-
-    fn load(&self, _: &Session, _: &str) -> saltire_jinja::Result<Option<Rc<Template>>> {
-        Ok(None)
-    }
-}
-
 impl Renderer {
     pub fn new(
         config: Arc<MinionConfig>,
@@ -61,7 +51,7 @@ impl Renderer {
         tree: Rc<dyn Tree>,
         functions: Rc<dyn Functions>,
     ) -> Rc<Self> {
-        Rc::new(Self { config, grains, pillar, tree, functions })
+        Rc::new(Self { config, grains, pillar, tree, functions, jinja: OnceCell::new() })
     }
 
     pub fn find_sls(&self, saltenv: &str, sls: &str) -> Result<Option<Sls>> {
@@ -88,12 +78,7 @@ impl Renderer {
 
     /// Runs a file through the pipe on its `#!` line, or the configured one. A top file's `sls` is empty.
     pub fn render_data(&self, source: &Source, sls: &str, variables: &Map) -> Result<Document> {
-        let mut variables = variables.clone();
-        variables.insert("sls", sls);
-        let text = self.render_text("jinja", source, &variables)?;
-        let (data, lines) =
-            yaml::load_with_lines(&text).map_err(|error| Error(error.to_string()))?;
-        Ok(Document { data, text, lines })
+        self.render_pipe(&self.config.renderer, source, sls, variables)
     }
 
     /// Renders a file as an argument such as `template: jinja` asks.
@@ -101,14 +86,22 @@ impl Renderer {
         if engine != "jinja" {
             return Err(Error(format!("Specified template format {engine} is not supported")));
         }
-        let session =
-            Session::new(Rc::new(Environment::default()), Options::default(), Rc::new(NoImports));
-        for (name, value) in variables {
-            session.set_global(&python::str(name), Jinja::from(value));
-        }
-        let template = session.compile(source.path, &String::from_utf8_lossy(&source.file.content));
-        template
-            .and_then(|template| session.render(&template, &[]))
-            .map_err(|error| Error(error.to_string()))
+        let (name, text) = (self.name_of(source), self.text_of(source)?);
+        let request = Request { name: &name, text, saltenv: source.saltenv, local: None };
+        self.jinja().render(&request, variables)
+    }
+
+    pub(crate) fn jinja(&self) -> &Jinja {
+        self.jinja.get_or_init(|| Jinja::new(self))
+    }
+
+    /// What errors call a file.
+    pub(crate) fn name_of(&self, Source { saltenv, path, .. }: &Source) -> String {
+        let is_in_tree = !path.starts_with(['/', '<']) && !path.contains("://");
+        if is_in_tree { self.tree.describe(saltenv, path) } else { (*path).to_owned() }
+    }
+
+    pub(crate) fn text_of<'a>(&self, source: &Source<'a>) -> Result<&'a str> {
+        source.file.text(&self.name_of(source))
     }
 }

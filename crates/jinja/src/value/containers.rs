@@ -96,7 +96,7 @@ impl Dict {
         Ok(())
     }
 
-    pub(crate) fn insert_str(&self, key: Rc<str>, value: Value) {
+    pub fn insert_str(&self, key: Rc<str>, value: Value) {
         self.entries_mut().insert(Key(Value::Str(key)), value);
     }
 

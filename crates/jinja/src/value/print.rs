@@ -28,7 +28,12 @@ impl Value {
 
     /// Python's `repr(value)`.
     pub fn repr(&self) -> Result<String> {
-        let mut printer = Printer::default();
+        self.repr_quoting(|_| None)
+    }
+
+    /// The `repr`, in which `quote` may write any string that is the value of a dict's entry.
+    pub fn repr_quoting(&self, quote: Quote) -> Result<String> {
+        let mut printer = Printer { out: String::new(), open: Vec::new(), quote };
         printer.value(self, &mut Walk::default())?;
         Ok(printer.out)
     }
@@ -66,8 +71,10 @@ impl fmt::Debug for Value {
     }
 }
 
-#[derive(Default)]
+type Quote = fn(&str) -> Option<String>;
+
 struct Printer {
+    quote: Quote,
     out: String,
     open: Vec<Option<usize>>,
 }
@@ -93,7 +100,10 @@ impl Printer {
                 return self.items(value, ["{", "}"], &dict.pairs(), walk, |this, pair, walk| {
                     this.value(&pair.0, walk)?;
                     this.out.push_str(": ");
-                    this.value(&pair.1, walk)
+                    match pair.1.as_str().and_then(this.quote) {
+                        Some(text) => push_text(&mut this.out, &text),
+                        None => this.value(&pair.1, walk),
+                    }
                 });
             }
             _ if value.as_object::<View>().is_some() => {

@@ -61,6 +61,13 @@ impl Functions for Bridge {
         self.0.upgrade().is_some_and(|context| context.functions.get(name).is_ok())
     }
 
+    fn names(&self) -> Vec<String> {
+        let names = |context: &Context| {
+            Ok(context.functions.iter().map(|(name, _)| name.to_owned()).collect())
+        };
+        self.with(names).unwrap_or_default()
+    }
+
     fn call(&self, name: &str, positional: Vec<Value>, keyword: Map) -> Result<Value, String> {
         self.with(|context| context.call(name, Arguments { positional, keyword }))
     }

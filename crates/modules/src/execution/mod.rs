@@ -8,6 +8,7 @@ mod lookup;
 mod matching;
 mod network;
 mod pillar;
+mod slsutil;
 mod state;
 mod status;
 mod sys;
@@ -28,6 +29,7 @@ pub fn builtin() -> Registry<Context> {
         .with("match", matching::functions())
         .with("network", network::functions())
         .with("pillar", pillar::functions())
+        .with("slsutil", slsutil::functions())
         .with("state", state::functions())
         .with("status", status::functions())
         .with("sys", sys::functions())

@@ -1,0 +1,164 @@
+//! Renderer pipes, such as `jinja|yaml`.
+
+use saltire_value::{Map, Value, json, yaml};
+
+use crate::jinja::Request;
+use crate::{Document, Error, Renderer, Result, Source, excerpt};
+
+/// The names that a pipe may hold.
+pub const RENDERERS: [&str; 3] = ["jinja", "json", "yaml"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Step {
+    Jinja,
+    Json,
+    Yaml,
+}
+
+impl Step {
+    fn parse(written: &str) -> Result<Self, String> {
+        let (name, argument) = written.trim().split_once(' ').unwrap_or((written.trim(), ""));
+        let (step, argument) = match (name, argument.trim()) {
+            ("jinja", "" | "-s") => return Ok(Self::Jinja),
+            ("jinja", option) => return Err(format!("Unknown renderer option: {option}")),
+            ("json", argument) => (Self::Json, argument),
+            ("yaml", argument) => (Self::Yaml, argument),
+            _ => {
+                let known = RENDERERS.join(", ");
+                return Err(format!("Saltire does not have the renderer '{name}', only {known}"));
+            }
+        };
+        // `-o` once asked for the order of keys to be kept, as it now always is.
+        if !matches!(argument, "" | "-o") {
+            tracing::warn!("The renderer '{name}' has no use for '{argument}', here or in Salt");
+        }
+        Ok(step)
+    }
+}
+
+fn parse(pipe: &str) -> Result<Vec<Step>, String> {
+    let steps: Vec<_> = match pipe.split_once('_') {
+        Some((format, engine)) if !pipe.contains(['|', ' ']) => vec![engine, format],
+        _ => pipe.split('|').collect(),
+    };
+    let steps = steps.into_iter().map(Step::parse).collect::<Result<Vec<_>, _>>()?;
+    if steps.iter().rev().skip(1).any(|step| *step != Step::Jinja) {
+        return Err(format!("In the pipe '{pipe}', nothing can read what yaml or json returns"));
+    }
+    Ok(steps)
+}
+
+/// The pipe that the first line names. `#!/bin/sh` is not one.
+pub(crate) fn shebang(text: &str) -> Option<&str> {
+    let first = text.split(['\n', '\r']).next()?;
+    first.strip_prefix("#!").filter(|pipe| !pipe.starts_with('/')).map(str::trim_end)
+}
+
+impl Renderer {
+    /// Runs a file through the pipe on its `#!` line, or else through `default`.
+    ///
+    /// The data is text if the pipe ends in a template.
+    pub fn render_pipe(
+        &self,
+        default: &str,
+        source: &Source,
+        sls: &str,
+        variables: &Map,
+    ) -> Result<Document> {
+        let (name, written) = (self.name_of(source), self.text_of(source)?);
+        let mut text = written.to_owned();
+        if text.trim().is_empty() {
+            return Ok(Document { data: Map::new().into(), text, lines: Vec::new() });
+        }
+        let steps = parse(shebang(written).unwrap_or(default))
+            .map_err(|cause| Error(format!("{cause}\n  in {name}, line 1")))?;
+        let mut all = Map::from_iter([("sls", sls)]);
+        all.extend(variables.clone());
+        let local = source.file.local.to_string_lossy();
+        for step in steps {
+            let input = Input { name: &name, written, text: &text };
+            let (data, lines) = match step {
+                Step::Json => (input.json()?, Vec::new()),
+                Step::Yaml => input.yaml()?,
+                Step::Jinja => {
+                    let (saltenv, local) = (source.saltenv, Some(&*local));
+                    let request = Request { name: &name, text: &text, saltenv, local };
+                    text = self.jinja().render(&request, &all)?;
+                    continue;
+                }
+            };
+            return Ok(Document { data, text, lines });
+        }
+        if written.contains("\r\n") && !text.contains("\r\n") {
+            text = text.replace('\n', "\r\n");
+        }
+        Ok(Document { data: text.as_str().into(), text, lines: Vec::new() })
+    }
+}
+
+/// What the last step of a pipe reads.
+struct Input<'a> {
+    name: &'a str,
+    /// The file, before any template ran.
+    written: &'a str,
+    text: &'a str,
+}
+
+impl Input<'_> {
+    fn yaml(&self) -> Result<(Value, Vec<(Value, usize)>)> {
+        let (data, lines) = yaml::load_with_lines(self.text).map_err(|error| {
+            let is_tab = error.cause.contains("cannot start any token")
+                && self.line(error.line).chars().nth(error.column.saturating_sub(1)) == Some('\t');
+            let hint = if is_tab { "\n  That is a tab, and YAML indents with spaces." } else { "" };
+            Error(format!("{}{}{hint}", error.cause, self.place(error.line)))
+        })?;
+        Ok((if data.is_truthy() { data } else { Map::new().into() }, lines))
+    }
+
+    fn json(&self) -> Result<Value> {
+        let (skipped, text) = match self.text.strip_prefix("#!") {
+            Some(rest) => (1, rest.split_once('\n').unwrap_or_default().1),
+            None => (0, self.text),
+        };
+        if text.trim().is_empty() {
+            return Ok(Map::new().into());
+        }
+        json::load(text).map_err(|error| {
+            Error(format!("Invalid JSON: {}{}", error.cause, self.place(error.line + skipped)))
+        })
+    }
+
+    fn line(&self, number: usize) -> &str {
+        self.text.lines().nth(number.saturating_sub(1)).unwrap_or_default()
+    }
+
+    fn place(&self, line: usize) -> String {
+        let Self { name, written, text } = self;
+        let shown = excerpt::around(text, line);
+        if written.lines().eq(text.lines()) {
+            return format!("\n  in {name}, line {line}{shown}");
+        }
+        match self.written_line(line) {
+            Some(at) => format!("\n  in {name}, line {at}, which renders to line {line}{shown}"),
+            None => format!("\n  in {name}, line {line} of what it renders to{shown}"),
+        }
+    }
+
+    /// The line of the file that a rendered line came from, if only one could have made it.
+    fn written_line(&self, rendered: usize) -> Option<usize> {
+        let rendered = self.line(rendered);
+        let mut sources = (1..).zip(self.written.lines()).filter(|(_, line)| makes(line, rendered));
+        sources.next().filter(|_| sources.next().is_none()).map(|(number, _)| number)
+    }
+}
+
+/// Whether the text around a line's `{{ ... }}` is that around the middle of `rendered`.
+fn makes(line: &str, rendered: &str) -> bool {
+    let before = line.split_once("{{").map(|(before, _)| before);
+    match before.zip(line.rsplit_once("}}")) {
+        Some((before, (_, after))) if before.trim().len() + after.trim().len() > 0 => {
+            rendered.strip_prefix(before).is_some_and(|rest| rest.ends_with(after))
+        }
+        _ => line == rendered && !line.trim().is_empty(),
+    }
+}
