@@ -1,5 +1,7 @@
 use saltire_value::{Map, Value, python};
 
+use crate::is_global_argument;
+
 /// One call of a state function, as Salt's low data: its arguments, and where it was declared.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Chunk(pub Map);
@@ -52,6 +54,14 @@ impl Chunk {
     /// The environment in which its `salt://` files are looked for.
     pub fn saltenv(&self) -> &str {
         ["saltenv", "__env__"].into_iter().find_map(|key| self.0.get_str(key)).unwrap_or("base")
+    }
+
+    /// For a `module` state: whether `name` is the function to call. If not, each argument is one.
+    pub fn calls_by_name(&self) -> bool {
+        let keys = self.0.keys().map(python::str);
+        let own: Vec<_> =
+            keys.filter(|key| !is_global_argument(key) && key != "name" && key != "sfun").collect();
+        own.is_empty() || own.iter().any(|key| !key.contains('.'))
     }
 
     /// The same declaration, as a call of its module's `mod_watch`.

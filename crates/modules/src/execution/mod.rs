@@ -1,4 +1,4 @@
-mod cmd;
+pub(crate) mod cmd;
 mod config;
 mod cp;
 mod disk;

@@ -7,6 +7,8 @@
 //! The runner keeps requisites and the other global arguments from a function unless it declares
 //! them. A module's `mod_watch` is called with the state's arguments and `sfun`, its function.
 
+mod cmd;
+mod module;
 mod report;
 mod test;
 
@@ -45,5 +47,8 @@ impl Deref for State {
 
 /// Every state function that does not belong to a daemon.
 pub fn builtin() -> Registry<State> {
-    Registry::default().with("test", test::functions())
+    Registry::default()
+        .with("cmd", cmd::functions())
+        .with("module", module::functions())
+        .with("test", test::functions())
 }

@@ -181,14 +181,9 @@ fn commented(result: Option<bool>, mut kwargs: Kwargs, default: &str) -> Report 
     saying(result, kwargs.0.remove("comment").unwrap_or_else(|| default.into()))
 }
 
-/// A list is one line for each item.
+/// The comment may be a list of lines, which the runner joins.
 fn saying(result: Option<bool>, comment: Value) -> Report {
-    match comment {
-        Value::List(lines) => {
-            Report::new(result, lines.iter().map(python::str).collect::<Vec<_>>().join("\n"))
-        }
-        other => Report::new(result, "").with("comment", other),
-    }
+    Report::new(result, "").with("comment", comment)
 }
 
 fn decide(option: &str, choice: &Value) -> Result<bool> {

@@ -55,13 +55,11 @@ fn functions_called(chunk: &Chunk) -> Vec<String> {
     let mut names: Vec<_> =
         conditions.filter_map(|it| it.get("fun")?.as_str()).map(str::to_owned).collect();
     names.extend(slots::functions(&chunk.0));
-    if chunk.module() == "module" {
+    if chunk.module() == "module" && chunk.calls_by_name() {
+        names.extend(Some(chunk.name()).filter(|name| !name.starts_with(slots::PREFIX)));
+    } else if chunk.module() == "module" {
         let keys = chunk.0.keys().filter_map(Value::as_str).filter(|key| key.contains('.'));
-        let called: Vec<_> =
-            keys.map(|key| key.split(':').next().unwrap_or(key).to_owned()).collect();
-        let name =
-            Some(chunk.name()).filter(|name| called.is_empty() && !name.starts_with(slots::PREFIX));
-        names.extend(called.into_iter().chain(name));
+        names.extend(keys.map(|key| key.split(':').next().unwrap_or(key).to_owned()));
     }
     names
 }

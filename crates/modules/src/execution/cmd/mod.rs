@@ -18,6 +18,7 @@ use saltire_value::{Map, Value, map, python};
 
 use self::execute::{Report, check_permitted, execute};
 use self::options::{All, Background, OneStream, Options, Retcode, Run, Shell};
+pub(crate) use self::text::split_words;
 use crate::function::{Function, Kwargs, Named};
 use crate::{Context, Error, Result, function, functions, system};
 

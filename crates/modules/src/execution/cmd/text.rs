@@ -7,7 +7,7 @@ use crate::{Error, Result};
 
 /// Python's `shlex.split`. Unlike a shell, it knows no comments, and within double quotes a
 /// backslash escapes only a quote or another backslash.
-pub(super) fn split_words(line: &str) -> Result<Vec<String>> {
+pub(crate) fn split_words(line: &str) -> Result<Vec<String>> {
     let malformed = |cause| Error::Exception(format!("ValueError: {cause}"));
     let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
     let mut characters = line.chars();
