@@ -115,6 +115,11 @@ choices! {
         None = "none",
     }
 
+    pub enum PillarCacheBackend {
+        Disk = "disk",
+        Memory = "memory",
+    }
+
     pub enum EventBusFraming {
         /// One msgpack value after another, as Salt 3007 and 3008 read.
         Bare = "bare",

@@ -26,8 +26,8 @@ mod unsupported;
 
 pub use address::MasterAddress;
 pub use choices::{
-    EncryptionAlgorithm, EventBusFraming, FileClient, HashType, LogLevel, PillarMerging,
-    SigningAlgorithm, TopMerging,
+    EncryptionAlgorithm, EventBusFraming, FileClient, HashType, LogLevel, PillarCacheBackend,
+    PillarMerging, SigningAlgorithm, TopMerging,
 };
 pub use common::{CommonConfig, FileRoots};
 pub use files::default_config_dir;

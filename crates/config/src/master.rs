@@ -8,7 +8,9 @@ use saltire_value::Map;
 use crate::reader::{Hours, IfPositive, Minutes, Period, Port, Size, StrictBool};
 use crate::settings::Settings;
 use crate::table::options;
-use crate::{CommonConfig, Error, EventBusFraming, Role, SigningAlgorithm, identity};
+use crate::{
+    CommonConfig, Error, EventBusFraming, PillarCacheBackend, Role, SigningAlgorithm, identity,
+};
 
 const DAY: Duration = Duration::from_secs(86_400);
 
@@ -62,6 +64,15 @@ options! {
     preserve_minion_cache: bool = false;
     /// The time between rounds of housekeeping.
     loop_interval: Duration as Period = 60;
+
+    /// Keep each compiled pillar, and serve it again until it expires or is refreshed.
+    pillar_cache: bool = false;
+    /// How long such a pillar is served.
+    pillar_cache_ttl: Duration = 3600;
+    /// Where it is kept: on `disk`, unencrypted, or in `memory`.
+    pillar_cache_backend: PillarCacheBackend = "disk";
+    /// How long one minion's pillar may take to compile. Salt has no such option, and no limit.
+    pillar_timeout: Duration as Period = 120;
 
     /// Accept the key of every new minion.
     auto_accept: bool as StrictBool = false;

@@ -144,6 +144,18 @@ impl MinionConfig {
         Self::from_settings(&Settings::from(raw))
     }
 
+    /// What functions and templates see when a master, with these options, compiles `id`'s pillar.
+    pub fn on_master(mut raw: Map, id: &str) -> Result<Self, Error> {
+        raw.insert("id", id);
+        raw.insert("file_client", "local");
+        let defaults = Self::OPTIONS.iter().filter_map(|one| Some((one.key, (one.default)()?)));
+        let mut all: Map = defaults.collect();
+        all.extend(raw.clone());
+        let mut config = Self::from_raw(all)?;
+        config.raw = raw;
+        Ok(config)
+    }
+
     /// The host and request port of each master. There is at least one, unless files are local.
     pub fn masters(&self) -> impl Iterator<Item = (&str, u16)> {
         self.master.iter().map(|master| (&*master.host, master.port.unwrap_or(self.master_port)))

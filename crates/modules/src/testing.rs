@@ -10,7 +10,7 @@ use saltire_value::{Map, Value, map, yaml};
 use tempfile::TempDir;
 
 use crate::files::Roots;
-use crate::{Context, Events, Host, Outcome, Result, Services, builtin};
+use crate::{Context, Events, Host, Outcome, PillarQuery, Result, Services, builtin};
 
 pub(crate) struct Minion {
     pub(crate) context: Rc<Context>,
@@ -34,8 +34,14 @@ impl Events for Outside {
 }
 
 impl Host for Outside {
-    fn pillar(&self) -> Result<Arc<Map>> {
-        Ok(Arc::clone(&self.pillar))
+    fn pillar(&self) -> Result<Option<Arc<Map>>> {
+        Ok(Some(Arc::clone(&self.pillar)))
+    }
+
+    fn fresh_pillar(&self, _: &Map, query: &PillarQuery) -> Result<Option<Arc<Map>>> {
+        let mut pillar = Map::clone(&self.pillar);
+        pillar.extend(query.overrides.clone());
+        Ok(Some(Arc::new(pillar)))
     }
 
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()> {

@@ -4,6 +4,7 @@ mod error;
 mod excerpt;
 mod host;
 mod jinja;
+pub mod pillar;
 mod pipe;
 mod renderer;
 mod top;

@@ -33,6 +33,10 @@ pub(super) struct Flags {
     #[arg(long, value_name = "DIR")]
     pub file_root: Vec<PathBuf>,
 
+    /// With --local, compile the pillar from this folder; may be repeated
+    #[arg(long, value_name = "DIR")]
+    pub pillar_root: Vec<PathBuf>,
+
     /// The master to use, in place of the configured one
     #[arg(long, value_name = "HOST")]
     master: Option<String>,
@@ -102,8 +106,6 @@ struct Unsupported {
     #[arg(hide = true, long)]
     r#return: Option<String>,
     #[arg(hide = true, long)]
-    pillar_root: Option<String>,
-    #[arg(hide = true, long)]
     states_dir: Option<String>,
     #[arg(hide = true, long = "output-diff")]
     state_output_diff: bool,
@@ -139,9 +141,13 @@ impl Flags {
         if self.local {
             options.insert("file_client", "local");
         }
-        if !self.file_root.is_empty() {
-            let roots = self.file_root.iter().map(|root| absolute(root));
-            options.insert("file_roots", map! { "base" => roots.collect::<Result<Value, _>>()? });
+        for (option, roots) in
+            [("file_roots", &self.file_root), ("pillar_roots", &self.pillar_root)]
+        {
+            if !roots.is_empty() {
+                let roots = roots.iter().map(|root| absolute(root));
+                options.insert(option, map! { "base" => roots.collect::<Result<Value, _>>()? });
+            }
         }
         Ok(options)
     }

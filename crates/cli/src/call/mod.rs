@@ -42,6 +42,9 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     if !flags.file_root.is_empty() && config.file_client != FileClient::Local {
         warn("Warning: --file-root is ignored without --local, since files come from the master");
     }
+    if !flags.pillar_root.is_empty() && config.file_client != FileClient::Local {
+        warn("Warning: --pillar-root is ignored without --local, since the master has the pillar");
+    }
     let printer = Printer::new(&flags.output, &config)?;
     crate::user::become_user(&config.user)?;
 

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::{io, thread};
 
 use saltire_config::{MinionConfig, disk};
-use saltire_modules::grains;
+use saltire_modules::{PillarQuery, grains};
 use saltire_protocol::classic::{Listener, Refusal};
 use saltire_protocol::delivery::JournalId;
 use saltire_protocol::native::{Daemon, Hello};
@@ -164,7 +164,8 @@ impl Minion {
     /// Also gives the master the grains.
     async fn fetch_pillar(&self, uplink: &Uplink, clean_cache: bool) -> Result<(), LinkError> {
         let grains = self.facts().0;
-        let request = services::pillar_request(&self.config, &grains, clean_cache);
+        let request =
+            services::pillar_request(&PillarQuery::configured(&self.config), &grains, clean_cache);
         *lock(&self.pillar) = services::pillar_from(uplink.request(request).await?)?;
         self.is_in_step.store(Arc::ptr_eq(&grains, &self.facts().0), Ordering::Relaxed);
         Ok(())

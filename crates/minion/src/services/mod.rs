@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use remote::{Remote, Visitor};
 use saltire_config::MinionConfig;
 use saltire_modules::files::Roots;
-use saltire_modules::{Error, Events, Host, Result, Services, grains};
+use saltire_modules::{Error, Events, Host, PillarQuery, Result, Services, grains};
 use saltire_protocol::request::{MinionEvent, PillarRequest, Request};
 use saltire_value::{Map, Value, map};
 
@@ -43,12 +43,12 @@ pub fn new(
 }
 
 /// With `clean_cache`, a master that caches pillars compiles this one afresh.
-pub fn pillar_request(config: &MinionConfig, grains: &Map, clean_cache: bool) -> Request {
+pub fn pillar_request(query: &PillarQuery, grains: &Map, clean_cache: bool) -> Request {
     let options = map! {
         "clean_cache" => clean_cache,
-        "saltenv" => config.saltenv.clone(),
-        "pillarenv" => config.raw.get("pillarenv").cloned(),
-        "pillar_override" => Map::new(),
+        "saltenv" => query.saltenv.clone(),
+        "pillarenv" => query.pillarenv.clone(),
+        "pillar_override" => query.overrides.clone(),
         "extra_minion_data" => Map::new(),
         "ver" => "2",
     };
@@ -86,23 +86,27 @@ struct ThisHost {
 
 impl ThisHost {
     fn fetch_pillar(&self, remote: &Remote, grains: &Map, clean_cache: bool) -> Result<Arc<Map>> {
-        let pillar =
-            pillar_from(remote.request(pillar_request(&self.config, grains, clean_cache))?)?;
+        let request = pillar_request(&PillarQuery::configured(&self.config), grains, clean_cache);
+        let pillar = pillar_from(remote.request(request)?)?;
         self.pillar.replace(Some(Arc::clone(&pillar)));
         Ok(pillar)
     }
 }
 
 impl Host for ThisHost {
-    fn pillar(&self) -> Result<Arc<Map>> {
+    fn pillar(&self) -> Result<Option<Arc<Map>>> {
         let known = self.pillar.borrow().clone();
         match (known, &self.remote) {
-            (Some(pillar), _) => Ok(pillar),
             (None, Some(remote)) => {
-                self.fetch_pillar(remote, &grains::collect(&self.config)?, false)
+                self.fetch_pillar(remote, &grains::collect(&self.config)?, false).map(Some)
             }
-            (None, None) => Ok(Arc::new(self.config.pillar.clone())),
+            (known, _) => Ok(known),
         }
+    }
+
+    fn fresh_pillar(&self, grains: &Map, query: &PillarQuery) -> Result<Option<Arc<Map>>> {
+        let Some(remote) = &self.remote else { return Ok(None) };
+        Ok(Some(pillar_from(remote.request(pillar_request(query, grains, false))?)?))
     }
 
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()> {

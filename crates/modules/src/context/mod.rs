@@ -1,5 +1,6 @@
 //! What an execution function runs in.
 
+mod pillar;
 mod progress;
 mod rendering;
 mod run;
@@ -115,25 +116,6 @@ impl Context {
         self.grains.replace(Some(Arc::clone(&grains)));
         self.renderer.take();
         Ok(grains)
-    }
-
-    pub fn pillar(&self) -> Result<Arc<Map>> {
-        let own = self.pillar.borrow().clone();
-        own.map_or_else(|| self.services.host.pillar(), Ok)
-    }
-
-    /// From now on, functions and templates see this pillar.
-    pub fn set_pillar(&self, pillar: Arc<Map>) {
-        self.pillar.replace(Some(pillar));
-        self.renderer.take();
-    }
-
-    /// Compiles a pillar now. If a file of it fails, the causes are under its key `_errors`.
-    pub fn fresh_pillar(&self, query: &PillarQuery) -> Result<Arc<Map>> {
-        let mut pillar = Map::clone(&*self.services.host.pillar()?);
-        let lists = saltire_value::merge::Lists::Replace;
-        saltire_value::merge::update(&mut pillar, query.overrides.clone(), lists);
-        Ok(Arc::new(pillar))
     }
 
     pub fn retcode(&self) -> i32 {

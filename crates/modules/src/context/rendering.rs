@@ -25,6 +25,11 @@ impl Context {
         self.renderer.replace(Some(Rc::clone(&renderer)));
         Ok(renderer)
     }
+
+    /// This context's functions, for a renderer of another tree.
+    pub(super) fn bridge(&self) -> Rc<dyn Functions> {
+        Rc::new(Bridge(self.this.clone()))
+    }
 }
 
 /// Weak, because the context owns the renderer that owns this.

@@ -16,7 +16,11 @@ pub trait Events {
 
 /// The minion that a function runs for.
 pub trait Host {
-    fn pillar(&self) -> Result<Arc<Map>>;
+    /// The pillar that the master last gave, or `None` if there is no master.
+    fn pillar(&self) -> Result<Option<Arc<Map>>>;
+
+    /// Has the master, if there is one, compile a pillar.
+    fn fresh_pillar(&self, grains: &Map, query: &PillarQuery) -> Result<Option<Arc<Map>>>;
 
     /// Tells the daemon, if one is running, and the master, that the grains have changed.
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()>;

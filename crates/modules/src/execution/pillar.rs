@@ -1,16 +1,18 @@
 //! Reading the pillar.
 
-use saltire_value::merge::{self, Lists, equal_in_python};
+use std::sync::Arc;
+
+use saltire_value::merge::{Lists, equal_in_python};
 use saltire_value::traverse::DEFAULT_DELIMITER;
 use saltire_value::{Map, Value, python};
 
 use super::lookup;
 use crate::error::warn_unused;
-use crate::function::{Args, Function, Kwargs, Named, Signature};
-use crate::{Context, Error, Result, function, functions};
+use crate::function::{Args, Function, Parameters};
+use crate::{Context, Error, PillarQuery, Result, function, functions};
 
 pub fn functions() -> Vec<Function<Context>> {
-    functions![get, item, items]
+    functions![get, item, items, ls, obfuscate, raw, keys, filter_by, file_exists]
 }
 
 /// The default that means none was given, as Salt shows it.
@@ -23,7 +25,7 @@ const MASK: &str = "**********";
 /// With `merge=True`, the value is merged over `default`, which must be a dict or a list.
 ///
 ///     salt '*' pillar.get nginx:port 80 unmask=True
-#[function(quick)]
+#[function(alias = "fetch")]
 fn get(
     context: &Context,
     key: Value,
@@ -31,10 +33,9 @@ fn get(
     #[default(false)] merge: bool,
     merge_nested_lists: Option<bool>,
     #[default(DEFAULT_DELIMITER)] delimiter: String,
-    view: Named<View>,
+    view: View,
 ) -> Result<Value> {
-    let masks = View::masks(view.keywords)?.unwrap_or(true);
-    let found = lookup::at(&*context.pillar()?, &key, &delimiter).cloned();
+    let found = lookup::at(&*view.pillar(context)?, &key, &delimiter).cloned();
     let default = Some(default).filter(|default| default.as_str() != Some(NOT_SET));
     let value = match (found, default) {
         (Some(found), Some(default)) if merge => {
@@ -43,14 +44,11 @@ fn get(
         }
         (Some(value), _) | (None, Some(value)) => value,
         (None, None) if context.config.pillar_raise_on_missing => {
-            return Err(Error::Exception(format!(
-                "KeyError: 'Pillar key not found: {}'",
-                python::str(&key)
-            )));
+            return Err(not_found(&key));
         }
         (None, None) => "".into(),
     };
-    Ok(if masks { masked(value) } else { value })
+    Ok(view.show(context, value))
 }
 
 fn merged_over(default: Value, found: Value, lists: Lists) -> Value {
@@ -73,79 +71,184 @@ fn merged_over(default: Value, found: Value, lists: Lists) -> Value {
 }
 
 /// The pillar's values at the given paths, as a dict. They are masked unless `unmask=True`.
-#[function(quick)]
+#[function]
 fn item(
     context: &Context,
     args: Args,
     default: Option<Value>,
     delimiter: Option<String>,
-    view: Named<View>,
+    view: View,
 ) -> Result<Value> {
-    let masks = View::masks(view.keywords)?.unwrap_or(true);
     let delimiter = delimiter.as_deref().unwrap_or(DEFAULT_DELIMITER);
-    let found = lookup::each(&*context.pillar()?, args.0, delimiter, &default.unwrap_or("".into()));
-    Ok(if masks { masked(found.into()) } else { found.into() })
+    let default = default.unwrap_or("".into());
+    let found = lookup::each(&*view.pillar(context)?, args.0, delimiter, &default);
+    Ok(view.show(context, found.into()))
 }
 
-/// The whole pillar, with the dict `pillar` merged over it. Values are masked unless `unmask=True`.
-#[function(quick)]
-fn items(
-    context: &Context,
-    args: Args,
-    pillar: Option<Map>,
-    pillar_enc: Option<Value>,
-    view: Named<View>,
-) -> Result<Value> {
+/// A freshly compiled pillar, with the dict `pillar` merged over it.
+///
+/// Values are masked unless `unmask=True`, or the option `pillar_mask_output` is off.
+#[function(alias = "data")]
+fn items(context: &Context, selection: Selection) -> Result<Value> {
+    let Selection { args, pillar, pillar_enc, view } = selection;
     if pillar_enc.is_some() {
         return Err(Error::unsupported("pillar_enc"));
     }
-    let masks = View::masks(view.keywords)?;
-    let mut whole = Map::clone(&*context.pillar()?);
-    if !args.0.is_empty() {
-        // Given paths, Salt answers as `pillar.item` does with no other argument.
-        let dropped = [("pillar", pillar.is_some()), ("unmask", masks.is_some())];
-        dropped.iter().filter(|(_, is_given)| *is_given).for_each(|(name, _)| warn_unused(name));
-        return Ok(masked(lookup::each(&whole, args.0, DEFAULT_DELIMITER, &"".into()).into()));
+    if args.0.is_empty() {
+        return view.compile(context, pillar.unwrap_or_default());
     }
-    merge::update(
-        &mut whole,
-        pillar.unwrap_or_default(),
-        lookup::lists(context.config.pillar_merge_lists),
-    );
-    Ok(if masks.unwrap_or(context.config.pillar_mask_output) {
-        masked(whole.into())
-    } else {
-        whole.into()
-    })
+    // Given paths, Salt answers as `pillar.item` does.
+    let dropped = [("pillar", pillar.is_some()), ("unmask", view.unmask.is_some())];
+    dropped.iter().filter(|(_, is_given)| *is_given).for_each(|(name, _)| warn_unused(name));
+    item(context, args, None, None, View { unmask: None, ..view })
 }
 
-/// Which pillar to show, and how.
-struct View;
+/// The top-level keys of what `pillar.items` gives.
+#[function]
+fn ls(context: &Context, selection: Selection) -> Result<Value> {
+    Ok(items(context, selection)?.into_map().unwrap_or_default().keys().cloned().collect())
+}
 
-impl Signature for View {
-    const NAMES: &str = "pillarenv saltenv unmask";
-    const TAKES_OTHERS: bool = false;
+/// What `pillar.items` gives, with the name of each value's type in its place.
+#[function]
+fn obfuscate(context: &Context, selection: Selection) -> Result<Value> {
+    Ok(map_scalars(items(context, selection)?, &|scalar| {
+        format!("<{}>", scalar.type_name()).into()
+    }))
+}
+
+/// The pillar that the minion holds, or one top-level `key` of it. It is masked if `unmask=False`.
+#[function(quick)]
+fn raw(context: &Context, key: Option<Value>, unmask: Option<bool>) -> Result<Value> {
+    let pillar = context.pillar()?;
+    let value = match key.filter(Value::is_truthy) {
+        Some(key) => pillar.get(&key).cloned().unwrap_or_else(|| Map::new().into()),
+        None => Arc::unwrap_or_clone(pillar).into(),
+    };
+    Ok(if unmask == Some(false) { masked(value) } else { value })
+}
+
+/// The keys of the dict at the path `key`.
+#[function(quick)]
+fn keys(
+    context: &Context,
+    key: Value,
+    #[default(DEFAULT_DELIMITER)] delimiter: String,
+    unmask: Option<bool>,
+) -> Result<Value> {
+    if unmask.is_some() {
+        warn_unused("unmask");
+    }
+    match lookup::at(&*context.pillar()?, &key, &delimiter) {
+        Some(Value::Map(found)) => Ok(found.keys().cloned().collect()),
+        Some(_) => Err(Error::Exception(format!(
+            "ValueError: Pillar value in key {} is not a dict",
+            python::str(&key)
+        ))),
+        None => Err(not_found(&key)),
+    }
+}
+
+/// The entry of `lookup_dict` whose key, as a glob, matches the value at the path `pillar`.
+///
+/// The entry `default` serves if none does. It is merged over the entry `base`, and `merge` over both.
+#[function(quick)]
+fn filter_by(
+    context: &Context,
+    lookup_dict: Map,
+    pillar: Value,
+    merge: Option<Value>,
+    #[default("default")] default: Value,
+    base: Option<Value>,
+) -> Result<Value> {
+    let data = context.pillar()?;
+    let chosen =
+        lookup::choose(&lookup_dict, lookup::at(&data, &pillar, DEFAULT_DELIMITER), &default);
+    lookup::layer(base.and_then(|base| lookup_dict.get(&base)), chosen, merge)
+}
+
+/// Whether `path` is a file under this host's `pillar_roots`, or under those of `saltenv`.
+#[function]
+fn file_exists(context: &Context, path: String, saltenv: Option<String>) -> Result<bool> {
+    let environments = &context.config.pillar_roots;
+    if environments.is_empty() {
+        let message = "No pillar_roots found. Are you running this on the master?";
+        return Err(Error::Execution(message.into()));
+    }
+    let is_wanted = |name: &String| saltenv.as_ref().is_none_or(|wanted| wanted == name);
+    let mut roots =
+        environments.iter().filter(|(name, _)| is_wanted(name)).flat_map(|(_, roots)| roots);
+    Ok(roots.any(|root| root.join(&path).is_file()))
+}
+
+fn not_found(key: &Value) -> Error {
+    let message = format!("Pillar key not found: {}", python::str(key));
+    Error::Exception(format!("KeyError: {}", python::repr(&message.into())))
+}
+
+/// The arguments of the functions that compile a pillar.
+#[derive(Parameters)]
+struct Selection {
+    args: Args,
+    pillar: Option<Map>,
+    pillar_enc: Option<Value>,
+    view: View,
+}
+
+/// Which pillar to show, and how. Only a job's own result is masked, unless `unmask` decides.
+#[derive(Parameters)]
+struct View {
+    pillarenv: Option<String>,
+    saltenv: Option<String>,
+    unmask: Option<bool>,
 }
 
 impl View {
-    /// `None` if the caller left that open.
-    fn masks(mut given: Kwargs) -> Result<Option<bool>> {
-        match ["pillarenv", "saltenv"].into_iter().find(|name| given.flag(name, false)) {
-            Some(name) => Err(Error::unsupported(name)),
-            None => Ok(given.take::<Option<bool>>("unmask")?.map(|unmask| !unmask)),
+    /// Naming an environment compiles it. Salt masks that pillar whatever `unmask` says.
+    fn pillar(&self, context: &Context) -> Result<Arc<Map>> {
+        if self.pillarenv.is_none() && self.saltenv.is_none() {
+            return context.pillar();
         }
+        let view =
+            Self { pillarenv: self.pillarenv.clone(), saltenv: self.saltenv.clone(), unmask: None };
+        Ok(Arc::new(view.compile(context, Map::new())?.into_map().unwrap_or_default()))
+    }
+
+    fn compile(self, context: &Context, overrides: Map) -> Result<Value> {
+        let config = &context.config;
+        let configured = if config.pillarenv_from_saltenv {
+            self.saltenv.or(config.saltenv.clone())
+        } else {
+            config.pillarenv.clone()
+        };
+        let query =
+            PillarQuery { saltenv: None, pillarenv: self.pillarenv.or(configured), overrides };
+        let pillar = Arc::unwrap_or_clone(context.fresh_pillar(&query)?).into();
+        let is_plain = !(config.pillar_mask_output && context.is_called_directly());
+        Ok(if self.unmask.unwrap_or(is_plain) { pillar } else { masked(pillar) })
+    }
+
+    fn show(&self, context: &Context, value: Value) -> Value {
+        if self.unmask.unwrap_or(!context.is_called_directly()) { value } else { masked(value) }
     }
 }
 
 /// Keeps the shape, and whatever is empty, zero or false.
 fn masked(value: Value) -> Value {
+    map_scalars(value, &|scalar| match scalar {
+        empty if !empty.is_truthy() => empty,
+        Value::Bytes(_) => Value::Bytes(MASK.into()),
+        _ => MASK.into(),
+    })
+}
+
+fn map_scalars(value: Value, change: &impl Fn(Value) -> Value) -> Value {
     match value {
-        Value::Map(map) => {
-            Value::Map(map.into_iter().map(|(key, value)| (key, masked(value))).collect())
-        }
-        Value::List(items) => items.into_iter().map(masked).collect(),
-        scalar if scalar.is_truthy() => MASK.into(),
-        empty => empty,
+        Value::Map(map) => Value::Map(
+            map.into_iter().map(|(key, value)| (key, map_scalars(value, change))).collect(),
+        ),
+        Value::List(items) => items.into_iter().map(|item| map_scalars(item, change)).collect(),
+        scalar => change(scalar),
     }
 }
 
@@ -185,10 +288,9 @@ mod tests {
     }
 
     #[test]
-    fn a_missing_key_can_be_an_error_and_another_environment_is_refused() {
+    fn a_missing_key_can_be_an_error() {
         let minion = Minion::new("pillar_raise_on_missing: true");
         assert!(minion.failure("pillar.get", list!["x"]).ends_with("'Pillar key not found: x'"));
         assert_eq!(minion.value("pillar.get", list!["x", ""]), "".into());
-        assert!(minion.failure("pillar.items", list!["pillarenv=dev"]).contains("'pillarenv'"));
     }
 }

@@ -16,6 +16,7 @@ pub(crate) use self::client::{Client, Source, hash_file};
 pub(crate) use self::digest::hash_of;
 pub use self::gzip::{gunzip, gzip};
 pub(crate) use self::replace::replace;
+pub(crate) use self::roots::ANY_ENVIRONMENT;
 pub use self::roots::{Chunk, Found, Roots};
 use crate::Result;
 

@@ -24,7 +24,7 @@ use super::{FileHash, Files, Listing, normalize};
 use crate::{Error, Result};
 
 /// The environment that stands for all that are not listed, and the mark for its name in a root.
-const ANY_ENVIRONMENT: &str = "__env__";
+pub(crate) const ANY_ENVIRONMENT: &str = "__env__";
 
 /// A regular file under one of the roots.
 #[derive(Debug)]
@@ -62,6 +62,18 @@ impl Roots {
             ignore_globs: config.file_ignore_glob.clone(),
             follow_symlinks: config.fileserver_followsymlinks,
             ignore_symlinks: config.fileserver_ignoresymlinks,
+            hashes: Hashes::new(config.hash_type),
+        }
+    }
+
+    /// The same over `pillar_roots`, to which the file server's options do not apply.
+    pub(crate) fn of_pillar(config: &CommonConfig) -> Self {
+        Self {
+            environments: config.pillar_roots.clone().into_iter().collect(),
+            ignore_regexes: Vec::new(),
+            ignore_globs: Vec::new(),
+            follow_symlinks: true,
+            ignore_symlinks: false,
             hashes: Hashes::new(config.hash_type),
         }
     }
@@ -105,7 +117,7 @@ impl Roots {
         Ok(Some(Chunk { rel: found.rel, data }))
     }
 
-    fn roots(&self, saltenv: &str) -> Vec<PathBuf> {
+    pub(crate) fn roots(&self, saltenv: &str) -> Vec<PathBuf> {
         if let Some(roots) = self.environments.get(saltenv) {
             return roots.clone();
         }

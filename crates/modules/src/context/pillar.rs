@@ -1,0 +1,204 @@
+//! Where a context's pillar comes from: the master, or else this host's `pillar_roots`.
+
+use std::cell::{Cell, RefCell};
+use std::fs;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use saltire_config::{CommonConfig, FileClient, MinionConfig};
+use saltire_render::pillar::{self, Top};
+use saltire_render::{File, Renderer, Tree};
+use saltire_value::Map;
+
+use super::{Context, PillarQuery};
+use crate::error::os_error;
+use crate::files::{ANY_ENVIRONMENT, Files, Listing, Roots};
+use crate::grains::SALT_VERSION;
+use crate::{Error, Result};
+
+/// The pillar of a minion that has no master, once something has asked for it.
+#[derive(Default)]
+struct Compiled {
+    pillar: RefCell<Option<Arc<Map>>>,
+    /// Whether it may still stand for a fresh one.
+    is_fresh: Cell<bool>,
+}
+
+/// The values of `pillarenv` that the templates around a call are being rendered for.
+#[derive(Default)]
+struct Compiling(RefCell<Vec<Option<String>>>);
+
+impl Context {
+    pub fn pillar(&self) -> Result<Arc<Map>> {
+        if let Some(own) = &*self.pillar.borrow() {
+            return Ok(Arc::clone(own));
+        }
+        self.services.host.pillar()?.map_or_else(|| self.local_pillar(), Ok)
+    }
+
+    /// From now on, functions and templates see this pillar.
+    pub fn set_pillar(&self, pillar: Arc<Map>) {
+        self.pillar.replace(Some(pillar));
+        self.renderer.take();
+    }
+
+    /// Compiles a pillar now. If a file of it fails, the causes are under its key `_errors`.
+    ///
+    /// Without a master, Salt lays it over the pillar that the minion has, which its templates see.
+    pub fn fresh_pillar(&self, query: &PillarQuery) -> Result<Arc<Map>> {
+        if let Some(pillar) = self.services.host.fresh_pillar(&*self.grains()?, query)? {
+            return Ok(pillar);
+        }
+        let (held, config) = (self.pillar()?, &self.config);
+        let environments =
+            |query: &PillarQuery| (query.saltenv.clone(), query.pillarenv_in(config));
+        let is_held = self.memo::<Compiled>().is_fresh.take()
+            && environments(query) == environments(&PillarQuery::configured(config));
+        if is_held && query.overrides.is_empty() {
+            return Ok(held);
+        }
+        let fresh =
+            if is_held { Map::new() } else { self.compile_pillar(query, Arc::clone(&held))? };
+        let mut pillar = Arc::unwrap_or_clone(held);
+        pillar::merge(config, &mut pillar, pillar::with_overrides(config, fresh, &query.overrides));
+        Ok(Arc::new(pillar))
+    }
+
+    /// Compiles this host's pillar files, without the query's overrides. Templates see `held`.
+    pub fn compile_pillar(&self, query: &PillarQuery, held: Arc<Map>) -> Result<Map> {
+        self.render_pillar(query, held, compile).map(|(pillar, _)| pillar)
+    }
+
+    /// This host's pillar top files.
+    pub fn pillar_top(&self, query: &PillarQuery) -> Result<Top> {
+        self.render_pillar(query, Arc::default(), Top::read).map(|(top, _)| top)
+    }
+
+    fn local_pillar(&self) -> Result<Arc<Map>> {
+        let compiled = self.memo::<Compiled>();
+        if let Some(pillar) = &*compiled.pillar.borrow() {
+            return Ok(Arc::clone(pillar));
+        }
+        let (config, query) = (&self.config, PillarQuery::configured(&self.config));
+        let mut pillar = Arc::new(config.pillar.clone());
+        let mut reads_itself = false;
+        if !query.finds_nothing(config) {
+            let fresh;
+            (fresh, reads_itself) = self.render_pillar(&query, Arc::clone(&pillar), compile)?;
+            pillar::merge(config, Arc::make_mut(&mut pillar), fresh);
+        }
+        compiled.is_fresh.set(!reads_itself);
+        compiled.pillar.replace(Some(Arc::clone(&pillar)));
+        Ok(pillar)
+    }
+
+    /// Also says whether the outcome may depend on `held`.
+    fn render_pillar<T>(
+        &self,
+        query: &PillarQuery,
+        held: Arc<Map>,
+        work: impl FnOnce(&Renderer) -> T,
+    ) -> Result<(T, bool)> {
+        let mut config = MinionConfig::clone(&self.config);
+        query.apply(&mut config.common);
+        (config.file_client, config.saltenv) =
+            (FileClient::Local, query.saltenv.clone().or(config.saltenv));
+        config.common.raw.insert("saltenv", config.saltenv.clone());
+
+        let mut compiling = self.memo::<Compiling>().0.borrow().clone();
+        if compiling.contains(&config.pillarenv) {
+            return Err(Error::Execution("A pillar file asks for the pillar that it is in".into()));
+        }
+        compiling.push(config.pillarenv.clone());
+
+        let tree =
+            Rc::new(PillarTree { roots: Roots::of_pillar(&config), reads_pillar: false.into() });
+        let grains = self.grains()?;
+        let inner = self.derive(Arc::new(config));
+        inner.memo::<Compiling>().0.replace(compiling);
+        inner.set_pillar(Arc::clone(&held));
+        let (config, functions) = (Arc::clone(&inner.config), inner.bridge());
+        let outcome = work(&Renderer::new(config, grains, held, Rc::clone(&tree) as _, functions));
+        Ok((outcome, tree.reads_pillar.get()))
+    }
+}
+
+fn compile(renderer: &Renderer) -> Map {
+    let mut pillar = pillar::compile(renderer);
+    if renderer.config.pillar_opts {
+        let mut options = renderer.config.raw.clone();
+        options.remove("pillar");
+        options.insert("grains", Map::clone(&renderer.grains));
+        options.insert("saltversion", SALT_VERSION);
+        pillar.insert("master", options);
+    }
+    pillar
+}
+
+impl PillarQuery {
+    /// The pillar that a minion has, unless a call asks for another.
+    pub fn configured(config: &MinionConfig) -> Self {
+        let (saltenv, pillarenv) = (config.saltenv.clone(), config.pillarenv.clone());
+        Self { saltenv, pillarenv, overrides: Map::new() }
+    }
+
+    /// The only environment to compile, if there is one.
+    pub fn pillarenv_in(&self, config: &CommonConfig) -> Option<String> {
+        let fallback =
+            if config.pillarenv_from_saltenv { &self.saltenv } else { &config.pillarenv };
+        self.pillarenv.clone().or(fallback.clone()).filter(|name| !name.is_empty())
+    }
+
+    /// Whether this host's files are sure to give an empty pillar, as they have no top file.
+    pub fn finds_nothing(&self, config: &CommonConfig) -> bool {
+        let mut config = config.clone();
+        self.apply(&mut config);
+        let (roots, top) = (Roots::of_pillar(&config), literal(pillar::top_path(&config)));
+        let environments = pillar::top_environments(&config, self.saltenv.as_deref());
+        !config.pillar_opts && environments.iter().all(|name| roots.find(name, &top).is_none())
+    }
+
+    /// Sets `pillarenv`, and gives the roots of `__env__` to the environment that is asked for.
+    fn apply(&self, config: &mut CommonConfig) {
+        config.pillarenv = self.pillarenv_in(config);
+        config.raw.insert("pillarenv", config.pillarenv.clone());
+        config.raw.insert("file_client", "local");
+        let wanted = config.pillarenv.clone().or(self.saltenv.clone()).unwrap_or("base".into());
+        let roots = Roots::of_pillar(config).roots(&wanted);
+        if config.pillar_roots.shift_remove(ANY_ENVIRONMENT).is_some() && wanted != ANY_ENVIRONMENT
+        {
+            config.pillar_roots.insert(wanted, roots);
+        }
+    }
+}
+
+/// Marks a path as one with no `?saltenv=` in it.
+fn literal(path: &str) -> String {
+    format!("|{path}")
+}
+
+struct PillarTree {
+    roots: Roots,
+    /// Whether a file that was read has a word by which it could reach the pillar.
+    reads_pillar: Cell<bool>,
+}
+
+impl Tree for PillarTree {
+    fn environments(&self) -> Result<Vec<String>, String> {
+        self.roots.environments().map_err(|error| error.to_string())
+    }
+
+    fn list(&self, saltenv: &str) -> Result<Vec<String>, String> {
+        self.roots.list(Listing::Files, saltenv, "").map_err(|error| error.to_string())
+    }
+
+    fn read(&self, saltenv: &str, path: &str) -> Result<Option<File>, String> {
+        let Some(found) = self.roots.find(saltenv, &literal(path)) else { return Ok(None) };
+        let content = fs::read(&found.path).map_err(|error| os_error(&error, &found.path))?;
+        let text = String::from_utf8_lossy(&content);
+        if ["pillar", "config.", "I@", "J@"].iter().any(|word| text.contains(word)) {
+            self.reads_pillar.set(true);
+        }
+        Ok(Some(File { local: found.path, content }))
+    }
+}
