@@ -108,6 +108,24 @@ options! {
     state_max_parallel: Option<usize> as IfPositive<usize> = 0;
     /// Where `file` states keep a copy of what they replace: `minion`, or nowhere.
     backup_mode: Option<String> = "";
+    /// How long to wait for a connection to a web server; 0 sets no limit.
+    http_connect_timeout: Option<Duration> as IfPositive<Duration> = 20.0;
+    /// How long a download from a web server may take; 0 sets no limit.
+    http_request_timeout: Option<Duration> as IfPositive<Duration> = 3600.0;
+    /// The most bytes to download as one file.
+    http_max_body: usize as Size = 107_374_182_400_i64;
+    /// A file of certificates that `https://` sources are checked against, instead of the system's.
+    ca_bundle: Option<String>;
+    /// The HTTP proxy through which sources on the web are fetched.
+    proxy_host: Option<String> = "";
+    /// Its port. Without one, it is not used.
+    proxy_port: Option<u16> as IfPositive<Port> = 0;
+    /// The name to give the proxy.
+    proxy_username: Option<String> = "";
+    /// The password to give the proxy.
+    proxy_password: Option<String> = "";
+    /// Hosts to reach without the proxy.
+    no_proxy: Vec<String>;
     /// Fail `pillar.get` for a missing key that is given no default.
     pillar_raise_on_missing: bool = false;
     /// Mask the values that `pillar.items` shows, unless it is given `unmask=True`.

@@ -55,6 +55,11 @@ impl Files for RemoteFiles {
             .map(|(hash_type, hsum)| FileHash { hash_type, hsum }))
     }
 
+    fn mode(&self, saltenv: &str, path: &str) -> Result<Option<u32>> {
+        let found: Value = self.ask(Request::FileFind(file(saltenv, path)))?;
+        Ok(found.get("stat").and_then(|stat| stat.as_list()?.first()?.as_int()?.try_into().ok()))
+    }
+
     fn fetch(&self, saltenv: &str, path: &str, out: &mut dyn Write) -> Result<bool> {
         self.fetch_compressed(saltenv, path, 0, out)
     }

@@ -9,7 +9,7 @@ use saltire_config::HashType;
 
 use super::digest::Hashing;
 use super::roots::leads_down;
-use super::{FileHash, Listing, hash_of, normalize, replace};
+use super::{FileHash, Listing, Mode, hash_of, normalize, replace};
 use crate::error::os_error;
 use crate::{Context, Error, Result};
 
@@ -24,7 +24,7 @@ pub(crate) struct Source<'a> {
 }
 
 impl Source<'_> {
-    fn rel(&self) -> &str {
+    pub(super) fn rel(&self) -> &str {
         match self.path.strip_prefix('|') {
             Some(literal) => literal,
             None => self.path.split('?').next().unwrap_or_default(),
@@ -33,7 +33,7 @@ impl Source<'_> {
 }
 
 pub(crate) struct Client<'a> {
-    context: &'a Context,
+    pub(super) context: &'a Context,
     /// For URLs that name none.
     pub(crate) saltenv: String,
     /// How hard the server is asked to compress; 0 is not at all.
@@ -81,24 +81,17 @@ impl<'a> Client<'a> {
         self.context.services.files.hash(source.saltenv, &source.path)
     }
 
-    /// The local path of `url`, or `None` if the server has no such file.
-    pub(crate) fn cache(&self, url: &str) -> Result<Option<PathBuf>> {
-        if let Some(source) = self.locate(url) {
-            return self.cache_source(&source);
-        }
-        match url.strip_prefix("file://").unwrap_or(url) {
-            path if path.starts_with('/') => Ok(Some(path.trim_end_matches('/').into())),
-            path => Err(match path.split_once("://") {
-                Some((scheme, _)) => {
-                    Error::Invocation(format!("Saltire does not support {scheme}:// sources"))
-                }
-                None => Error::Execution(format!("Path '{path}' is not absolute")),
-            }),
-        }
+    /// The permission bits that a file has on the server.
+    pub(crate) fn mode(&self, source: &Source) -> Result<Option<Mode>> {
+        Ok(self.context.services.files.mode(source.saltenv, &source.path)?.map(Mode::of))
     }
 
     pub(crate) fn cache_source(&self, source: &Source) -> Result<Option<PathBuf>> {
-        let Some(hash) = self.hash(source)? else { return Ok(None) };
+        self.hash(source)?.map_or(Ok(None), |hash| self.cache_hashed(source, hash))
+    }
+
+    /// The same, for a file whose hash the server has just given.
+    pub(crate) fn cache_hashed(&self, source: &Source, hash: FileHash) -> Result<Option<PathBuf>> {
         let dest = self.cache_path(source)?;
         self.make_cache_folder(dest.parent().unwrap_or(&dest))?;
         if dest.is_dir() {

@@ -1,23 +1,34 @@
-//! The `salt://` namespace.
+//! Files: the `salt://` namespace and other sources, and writing, owning and comparing local ones.
 
+mod account;
+mod checksum;
 mod client;
 pub(crate) mod diff;
 mod digest;
 mod gzip;
+mod http;
+mod permissions;
 mod replace;
 mod roots;
+mod source;
+mod url;
 
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
 use saltire_value::Map;
 
+pub(crate) use self::account::{Account, expand_user};
+pub(crate) use self::checksum::{Checksum, Names};
 pub(crate) use self::client::{Client, Source, hash_file};
 pub(crate) use self::digest::hash_of;
 pub use self::gzip::{gunzip, gzip};
-pub(crate) use self::replace::replace;
+pub(crate) use self::permissions::{Entry, Mode, Permissions, kind, make_folders};
+pub(crate) use self::replace::{follow_links, install, replace};
 pub(crate) use self::roots::ANY_ENVIRONMENT;
 pub use self::roots::{Chunk, Found, Roots};
+pub(crate) use self::source::{Download, Verification, verify};
+pub(crate) use self::url::{Origin, redact};
 use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +57,9 @@ pub trait Files {
     /// `None` if there is no such file.
     fn hash(&self, saltenv: &str, path: &str) -> Result<Option<FileHash>>;
 
+    /// A file's `st_mode`, if there is such a file and the server knows.
+    fn mode(&self, saltenv: &str, path: &str) -> Result<Option<u32>>;
+
     /// Streams a file into `out`, and says whether there was one.
     fn fetch(&self, saltenv: &str, path: &str, out: &mut dyn Write) -> Result<bool>;
 
@@ -62,7 +76,7 @@ pub trait Files {
 }
 
 /// Takes `.` and `..` out of an absolute path, without asking the file system.
-fn normalize(path: &Path) -> PathBuf {
+pub(crate) fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         if component == Component::ParentDir {

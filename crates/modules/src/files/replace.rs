@@ -1,14 +1,15 @@
 //! Giving a file new content, all of it or none.
 
 use std::env;
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Seek};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{XattrFlags, fsetxattr, getxattr, listxattr};
+use rustix::fs::{OFlags, XattrFlags, fremovexattr, fsetxattr, getxattr, listxattr};
 use tempfile::NamedTempFile;
 
+use super::{Entry, Mode, Permissions};
 use crate::error::os_error;
 use crate::{Error, Result};
 
@@ -17,6 +18,8 @@ const MAX_LINKS: usize = 40;
 
 /// The kernel's limit on an extended attribute, and on the list of them.
 const MAX_ATTRIBUTE: usize = 65_536;
+
+const ACL: &[u8] = b"system.posix_acl_access";
 
 /// Has `write` fill a temporary file, which takes the place of `dest` only if that succeeds.
 ///
@@ -28,70 +31,111 @@ pub(crate) fn replace(
     mode: Option<u32>,
     write: impl FnOnce(&mut File) -> Result<()>,
 ) -> Result<()> {
-    let failed = |error| Error::Execution(os_error(&error, dest));
-    let mut replacement = Replacement::begin(dest, mode).map_err(failed)?;
-    write(replacement.staged.as_file_mut())?;
-    replacement.commit().map_err(failed)
+    let permissions = Permissions { mode: mode.map(Mode::of), ..Permissions::default() };
+    Replacement::run(dest, &permissions, Reach::Content, write)
 }
 
-struct Replacement {
+/// The same, but it is the name that gets a new file: a link there is replaced, and other names of
+/// the old file keep the old content. The file has `permissions` before anyone else can open it.
+pub(crate) fn install(
+    dest: &Path,
+    permissions: &Permissions,
+    write: impl FnOnce(&mut File) -> Result<()>,
+) -> Result<()> {
+    Replacement::run(dest, permissions, Reach::Name, write)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    Content,
+    Name,
+}
+
+struct Replacement<'a> {
     dest: PathBuf,
     old: Option<Metadata>,
-    mode: Option<Permissions>,
+    permissions: &'a Permissions,
     staged: NamedTempFile,
     can_rename: bool,
 }
 
-impl Replacement {
-    fn begin(dest: &Path, mode: Option<u32>) -> io::Result<Self> {
+impl<'a> Replacement<'a> {
+    fn run(
+        dest: &Path,
+        permissions: &'a Permissions,
+        reach: Reach,
+        write: impl FnOnce(&mut File) -> Result<()>,
+    ) -> Result<()> {
+        let failed = |error| Error::Execution(os_error(&error, dest));
+        let mut replacement = Self::begin(dest, permissions, reach).map_err(failed)?;
+        write(replacement.staged.as_file_mut())?;
+        replacement.commit(reach).map_err(failed)
+    }
+
+    fn begin(dest: &Path, permissions: &'a Permissions, reach: Reach) -> io::Result<Self> {
         let old = match fs::metadata(dest) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             found => Some(found?),
         };
+        let old = old.filter(|old| reach == Reach::Content || old.is_file());
         let is_special = old.as_ref().is_some_and(|old| !old.is_file());
-        let dest = if is_special { dest.to_owned() } else { follow_links(dest) };
+        let stays = is_special || reach == Reach::Name;
+        let dest = if stays { dest.to_owned() } else { follow_links(dest) };
         // Until it has its final mode, nobody else may open it. A plain new file has that at once.
-        let first_mode = if old.is_none() && mode.is_none() { 0o666 } else { 0o600 };
+        let first_mode = if old.is_none() && permissions.mode.is_none() { 0o666 } else { 0o600 };
         let stage = |folder: &Path| {
-            let mut builder = tempfile::Builder::new();
-            builder
-                .prefix(".saltire-")
-                .permissions(Permissions::from_mode(first_mode))
-                .tempfile_in(folder)
+            let mut options = File::options();
+            options.read(true).write(true).create_new(true).mode(first_mode);
+            tempfile::Builder::new().prefix(".saltire-").make_in(folder, |path| options.open(path))
         };
         let beside = (!is_special).then(|| stage(dest.parent().unwrap_or(&dest)));
         let beside = beside
             .filter(|staged| old.is_none() || !staged.as_ref().is_err_and(is_closed_to_new_files));
-        let can_rename = beside.is_some() && old.as_ref().is_none_or(|old| old.nlink() == 1);
+        let has_one_name = old.as_ref().is_none_or(|old| old.nlink() == 1);
+        let can_rename = beside.is_some() && (has_one_name || reach == Reach::Name);
         let staged = beside.unwrap_or_else(|| stage(&env::temp_dir()))?;
-        let mode = mode.map(|mode| Permissions::from_mode(mode & 0o7777));
-        Ok(Self { dest, old, mode, staged, can_rename })
+        Ok(Self { dest, old, permissions, staged, can_rename })
     }
 
-    fn commit(self) -> io::Result<()> {
-        let Self { dest, old, mode, mut staged, can_rename } = self;
-        let file = staged.as_file();
-        if can_rename && old.as_ref().is_none_or(|old| resemble(file, &dest, old).is_ok()) {
-            if let Some(mode) = mode.clone().or(old.as_ref().map(Metadata::permissions)) {
-                file.set_permissions(mode)?;
-            }
-            if old.is_some() {
-                // Or a crash could leave neither the old content nor the new.
-                file.sync_all()?;
-            }
-            match staged.persist(&dest) {
-                Err(refused) if refused.error.kind() == ErrorKind::ResourceBusy => {
-                    staged = refused.file
+    fn commit(mut self, reach: Reach) -> io::Result<()> {
+        match self.can_rename.then(|| self.dress()) {
+            Some(Ok(())) => {
+                if self.old.is_some() {
+                    // Or a crash could leave neither the old content nor the new.
+                    self.staged.as_file().sync_all()?;
                 }
-                renamed => return Ok(renamed.map(drop)?),
+                match self.staged.persist(&self.dest) {
+                    Err(refused) if refused.error.kind() == ErrorKind::ResourceBusy => {
+                        self.staged = refused.file
+                    }
+                    renamed => return Ok(renamed.map(drop)?),
+                }
             }
+            Some(Err(error)) if self.old.is_none() => return Err(error),
+            _ => {}
         }
-        let mut file = File::create(&dest)?;
-        if let Some(mode) = mode.filter(|_| old.is_some_and(|old| old.is_file())) {
-            file.set_permissions(mode)?;
+        let entry = Entry::at(&self.dest, reach == Reach::Content);
+        if self.old.is_some_and(|old| old.is_file()) {
+            self.permissions.enforce(entry)?;
         }
-        staged.rewind()?;
-        io::copy(&mut staged, &mut file).map(drop)
+        let mut file = File::from(entry.open(OFlags::WRONLY | OFlags::TRUNC)?);
+        self.staged.rewind()?;
+        io::copy(&mut self.staged, &mut file).map(drop)
+    }
+
+    /// Gives the new file its owner, its attributes and, last of all, its mode.
+    fn dress(&self) -> io::Result<()> {
+        let (file, old) = (self.staged.as_file(), self.old.as_ref());
+        let uid = self.permissions.uid().or(old.map(Metadata::uid));
+        let gid = self.permissions.gid().or(old.map(Metadata::gid));
+        if uid.or(gid).is_some() {
+            fchown(file, uid, gid)?;
+        }
+        if old.is_some() {
+            copy_attributes(&self.dest, file)?;
+        }
+        let mode = self.permissions.mode.or(old.map(|old| Mode::of(old.mode())));
+        mode.map_or(Ok(()), |Mode(bits)| file.set_permissions(fs::Permissions::from_mode(bits)))
     }
 }
 
@@ -103,7 +147,7 @@ fn is_closed_to_new_files(error: &io::Error) -> bool {
 }
 
 /// The file that a write to `path` would reach, whether or not it exists yet.
-fn follow_links(path: &Path) -> PathBuf {
+pub(crate) fn follow_links(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         let Ok(target) = fs::read_link(&path) else { break };
@@ -113,9 +157,10 @@ fn follow_links(path: &Path) -> PathBuf {
     path
 }
 
-/// Gives `file` the owner of the old one, and its attributes: ACLs and SELinux labels are those.
-fn resemble(file: &File, old_path: &Path, old: &Metadata) -> io::Result<()> {
-    fchown(file, Some(old.uid()), Some(old.gid()))?;
+/// Gives `file` the extended attributes of the old one: ACLs and SELinux labels are those.
+fn copy_attributes(old_path: &Path, file: &File) -> io::Result<()> {
+    // What it inherited from its folder, the old file may not have had. Mostly there is none.
+    let _ = fremovexattr(file, ACL);
     let (mut names, mut value) = (vec![0; MAX_ATTRIBUTE], vec![0; MAX_ATTRIBUTE]);
     // A file system without attributes says so with an error.
     let length = listxattr(old_path, &mut names[..]).unwrap_or(0);
@@ -123,9 +168,25 @@ fn resemble(file: &File, old_path: &Path, old: &Metadata) -> io::Result<()> {
     let stale = [&b""[..], b"security.capability", b"security.ima", b"security.evm"];
     for name in names[..length].split(|byte| *byte == 0).filter(|name| !stale.contains(name)) {
         let length = getxattr(old_path, name, &mut value[..])?;
+        if name == ACL {
+            close_acl(&mut value[..length]);
+        }
         fsetxattr(file, name, &value[..length], XattrFlags::empty())?;
     }
     Ok(())
+}
+
+/// Empties an ACL's entries for the mask and for others. They mirror the mode, which is set later
+/// and may be stricter than the old one.
+fn close_acl(acl: &mut [u8]) {
+    const MASK: u8 = 0x10;
+    const OTHERS: u8 = 0x20;
+    // After a version, each entry is a tag and rights of two bytes each, and an id.
+    for entry in acl.get_mut(4..).unwrap_or_default().chunks_exact_mut(8) {
+        if matches!(entry[0], MASK | OTHERS) {
+            entry[2] = 0;
+        }
+    }
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use saltire_value::pattern::{Glob, python_regex};
 use saltire_value::{Map, Value, map, python};
 
 use crate::error::{os_error, warn_unused};
-use crate::files::{self, Client, FileHash, Listing, Source};
+use crate::files::{self, Checksum, Client, Download, FileHash, Listing, Origin, Source};
 use crate::function::{Function, Kwargs, Named, Signature};
 use crate::{Context, Error, Result, function, functions};
 
@@ -21,6 +21,7 @@ pub fn functions() -> Vec<Function<Context>> {
         get_file,
         get_dir,
         get_file_str,
+        get_url,
         cache_file,
         cache_files,
         cache_dir,
@@ -149,28 +150,78 @@ fn get_file_str(context: &Context, path: String, saltenv: Option<String>) -> Res
     String::from_utf8(content).map(Value::from).map_err(undecodable)
 }
 
-/// Fetches a `salt://` file to the minion's cache, and returns its path there, or `False`.
+/// Fetches a `salt://` or `http(s)://` file to the minion's cache, and returns its path there, or
+/// `False`. A cached file that has the hash `source_hash` is not downloaded again.
 #[function]
 fn cache_file(
     context: &Context,
     path: String,
     saltenv: Option<String>,
-    source_hash: Option<Value>,
+    source_hash: Option<String>,
     #[default(true)] verify_ssl: bool,
     #[default(false)] use_etag: bool,
 ) -> Result<Value> {
     let client = Client::new(context, saltenv);
-    let cached = client.cache(&path)?;
-    let only_for_http = [
-        ("source_hash", source_hash.is_some()),
-        ("verify_ssl", !verify_ssl),
-        ("use_etag", use_etag),
-    ];
-    only_for_http.iter().filter(|(_, is_given)| *is_given).for_each(|(name, _)| warn_unused(name));
+    let expected = hash_hint(source_hash);
+    let download = Download { expected: expected.as_ref(), verify_ssl, use_etag };
+    let cached = client.cache_with(&path, &download)?;
     if cached.is_none() {
         tracing::error!("Unable to cache file '{path}' from saltenv '{}'.", client.saltenv);
     }
     Ok(path_or_false(cached))
+}
+
+fn hash_hint(source_hash: Option<String>) -> Option<Checksum> {
+    Checksum::from_hex(source_hash?.rsplit('=').next()?)
+}
+
+/// Fetches a `salt://` or `http(s)://` file to `dest`, or by default to the minion's cache, and
+/// returns the path written. With `dest=None`, it returns the file's text instead.
+///
+///     salt '*' cp.get_url https://example.com/motd /etc/motd
+#[function]
+fn get_url(
+    context: &Context,
+    path: String,
+    #[default("")] dest: Option<String>,
+    saltenv: Option<String>,
+    #[default(false)] makedirs: bool,
+    source_hash: Option<String>,
+) -> Result<Value> {
+    let client = Client::new(context, saltenv);
+    let (origin, mut content) = (Origin::of(&path), Vec::new());
+    let mut dest = match dest {
+        None if origin == Origin::Web => {
+            return client
+                .read_from_web(&path, &mut content)
+                .map(|()| Value::text_or_bytes(content));
+        }
+        None => return get_file_str(context, path, Some(client.saltenv)),
+        Some(dest) if !dest.is_empty() && matches!(origin, Origin::Web | Origin::Server) => {
+            PathBuf::from(dest)
+        }
+        Some(_) => {
+            let expected = hash_hint(source_hash);
+            let download = Download { expected: expected.as_ref(), ..Download::default() };
+            return client.cache_with(&path, &download).map(path_or_false);
+        }
+    };
+    if dest.is_dir() || text(&dest).ends_with('/') {
+        let last = path.splitn(4, '/').skip(2 + usize::from(origin == Origin::Web)).last();
+        let last = last.and_then(|rest| rest.rsplit('/').next()).filter(|last| !last.is_empty());
+        dest.push(last.unwrap_or("index.html"));
+    }
+    if let Some(source) = client.locate(&path) {
+        let Some(hash) = client.hash(&source)? else { return Ok(false.into()) };
+        return place(&client, &source, hash, &dest, makedirs);
+    }
+    match dest.parent().unwrap_or(&dest) {
+        folder if makedirs => make_folder(folder)?,
+        folder if !folder.is_dir() => return Ok("".into()),
+        _ => {}
+    }
+    files::replace(&dest, None, |file| client.read_from_web(&path, file))?;
+    Ok(text(dest).into())
 }
 
 /// Does `cp.cache_file` for each of `paths`: a list, or text with commas between them.
@@ -239,9 +290,7 @@ fn name_test(patterns: Option<Value>) -> Result<impl Fn(&str) -> Result<Option<b
 /// The path of a file in the minion's cache, or `''` if it is not there.
 #[function]
 fn is_cached(context: &Context, path: String, saltenv: Option<String>) -> String {
-    let client = Client::new(context, saltenv);
-    let source = client.locate(&path).unwrap_or_else(|| client.listed(&path));
-    client.cache_path(&source).ok().filter(|cached| cached.exists()).map(text).unwrap_or_default()
+    Client::new(context, saltenv).cached(&path).map(text).unwrap_or_default()
 }
 
 /// The hash of a `salt://` file, by the server's `hash_type`, or of a local one, by the minion's.

@@ -36,6 +36,10 @@ impl Files for Unreliable {
         Ok(hash_of(HashType::Md5, &b"right"[..]).ok())
     }
 
+    fn mode(&self, _saltenv: &str, _path: &str) -> Result<Option<u32>> {
+        Ok(None)
+    }
+
     fn fetch(&self, _: &str, _: &str, out: &mut dyn Write) -> Result<bool> {
         Ok(out.write_all(self.deliveries.borrow_mut().remove(0).as_bytes()).is_ok())
     }

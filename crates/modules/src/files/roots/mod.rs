@@ -9,6 +9,7 @@ mod walk;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -185,6 +186,10 @@ impl Files for Roots {
 
     fn hash(&self, saltenv: &str, path: &str) -> Result<Option<FileHash>> {
         self.find(saltenv, path).map(|found| self.hash_of(&found)).transpose()
+    }
+
+    fn mode(&self, saltenv: &str, path: &str) -> Result<Option<u32>> {
+        Ok(self.find(saltenv, path).map(|found| found.metadata.mode()))
     }
 
     fn fetch(&self, saltenv: &str, path: &str, out: &mut dyn Write) -> Result<bool> {
