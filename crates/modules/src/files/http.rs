@@ -80,8 +80,10 @@ impl Http<'_> {
     }
 
     fn agent(&self, url: &Url) -> Result<Agent> {
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
         let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+            .unversioned_rustls_crypto_provider(provider)
             .root_certs(self.roots()?)
             .disable_verification(!self.verify_ssl);
         let config = Agent::config_builder()

@@ -46,6 +46,17 @@ pub(crate) struct Verification {
 }
 
 impl Verification {
+    /// For a state that takes `source_hash` and nothing else.
+    pub(crate) fn by_hash(source_hash: Option<String>) -> Self {
+        Self {
+            source_hash,
+            source_hash_name: None,
+            skip_verify: false,
+            verify_ssl: true,
+            use_etag: false,
+        }
+    }
+
     pub(crate) fn download<'a>(&self, expected: Option<&'a Checksum>) -> Download<'a> {
         Download { expected, verify_ssl: self.verify_ssl, use_etag: self.use_etag }
     }
@@ -146,6 +157,21 @@ impl Client<'_> {
             (Origin::Local(path), _) => Ok(path.starts_with('/') && Path::new(path).exists()),
             (Origin::Unsupported(scheme), _) => Err(unsupported_scheme(scheme)),
             (Origin::Server, None) => Ok(false),
+        }
+    }
+
+    /// The content of a source, as a template if `engine` names a language.
+    pub(crate) fn read(
+        &self,
+        url: &str,
+        trust: &Verification,
+        engine: Option<&str>,
+        variables: &Map,
+    ) -> Result<Vec<u8>> {
+        let local = self.cache_verified(url, "", trust)?;
+        match engine {
+            Some(engine) => self.render(url, &local, engine, variables),
+            None => fs::read(&local).map_err(|error| Error::Execution(os_error(&error, &local))),
         }
     }
 
