@@ -15,7 +15,7 @@ const NOBODY: u32 = 65534;
 fn flags_that_are_not_honoured_are_refused_by_name() {
     let master = Fleet::new().master(Saltire, "");
     let salt = "--return=x --return_config=x --return_kwargs=x --module-executors=x \
-        --executor-opts=x --start-event --output-diff --config-dump --hard-crash --auth=pam \
+        --executor-opts=x --start-event --config-dump --hard-crash --auth=pam \
         --make-token --username=x --password=x --range --hosts";
     let run = "--async --enable-profiling --profiling-path=x --hard-crash --auth=pam";
     for (command, flags) in [("salt", salt), ("salt-run", run), ("salt-cp", "--range --hard-crash")]

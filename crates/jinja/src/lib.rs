@@ -54,5 +54,6 @@ pub use args::Args;
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Place, Result};
 pub use session::{Loader, Session};
+pub use stock::wrap::wrap;
 pub use syntax::{Expression, Options, Statement, Tag, Template};
 pub use value::{Dict, Items, List, Object, Tuple, Undefined, Value};

@@ -1,6 +1,7 @@
 //! Salt's outputters: results as an operator or a script sees them.
 
 mod documents;
+mod highstate;
 mod key;
 mod lines;
 mod nested;
@@ -10,5 +11,6 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 
+pub use highstate::{BadLayout, Layout, StateDisplay, Tabular};
 pub use outputter::{Outputter, Unavailable};
 pub use style::{Color, Indent, Style};

@@ -12,6 +12,12 @@ pub(crate) fn render(data: &Value, retcode: i64, style: &Style) -> String {
     tree.out
 }
 
+pub(crate) fn render_indented(data: &Value, indent: usize, style: &Style) -> String {
+    let mut tree = Tree { out: String::new(), style, failed: false };
+    tree.value(data, indent, "");
+    tree.out
+}
+
 struct Tree<'a> {
     out: String,
     style: &'a Style,

@@ -1,15 +1,16 @@
 use saltire_value::{Value, python};
 
-use crate::{Style, documents, key, lines, nested};
+use crate::{Style, documents, highstate, key, lines, nested};
 
 /// Outputters that some version of Salt has and we lack.
-const UNSUPPORTED: [&str; 8] =
-    ["dson", "highstate", "overstatestage", "pony", "profile", "progress", "table", "virt_query"];
+const UNSUPPORTED: [&str; 7] =
+    ["dson", "overstatestage", "pony", "profile", "progress", "table", "virt_query"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Outputter {
     #[default]
     Nested,
+    Highstate,
     Json,
     Yaml,
     Txt,
@@ -36,6 +37,7 @@ impl Outputter {
         }
         Ok(match name {
             "" | "nested" | "grains" => Self::Nested,
+            "highstate" => Self::Highstate,
             "json" => Self::Json,
             "yaml" => Self::Yaml,
             "txt" | "text" => Self::Txt,
@@ -60,6 +62,7 @@ impl Outputter {
     pub fn render(self, data: &Value, retcode: i64, style: &Style) -> String {
         let shown = match self {
             Self::Nested => None,
+            Self::Highstate => highstate::render(data, style),
             Self::Json => Some(documents::json(data, style)),
             Self::Yaml => Some(documents::yaml(data, style)),
             Self::Raw => Some(style.clean_text(&python::str(data))),

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use crate::StateDisplay;
+
 /// The default is Salt's for a pipe.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Style {
@@ -11,11 +13,18 @@ pub struct Style {
     pub strip_colors: bool,
     /// Output goes to a terminal, so no control character in a result may pass.
     pub terminal: bool,
+    pub states: StateDisplay,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        Self { color: false, indent: Indent::Usual, strip_colors: true, terminal: false }
+        Self {
+            color: false,
+            indent: Indent::Usual,
+            strip_colors: true,
+            terminal: false,
+            states: StateDisplay::default(),
+        }
     }
 }
 
@@ -73,10 +82,16 @@ impl Color {
 impl Style {
     /// `text` in one of Salt's colours, if colour is on.
     pub fn paint(&self, color: Color, text: impl Display) -> String {
+        let (on, off) = self.escapes(color);
+        format!("{on}{text}{off}")
+    }
+
+    /// What starts a colour, and what ends it.
+    pub(crate) fn escapes(&self, color: Color) -> (String, &'static str) {
         if self.color {
-            format!("\x1b[0;{}m{text}\x1b[0;0m", color.code())
+            (format!("\x1b[0;{}m", color.code()), "\x1b[0;0m")
         } else {
-            text.to_string()
+            Default::default()
         }
     }
 }

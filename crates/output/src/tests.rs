@@ -4,8 +4,18 @@ use saltire_value::{Value, json, list, map, yaml};
 
 use crate::{Indent, Outputter, Style};
 
-const NAMES: [&str; 9] =
-    ["nested", "json", "yaml", "txt", "raw", "pprint", "key", "newline_values_only", "no_return"];
+const NAMES: [&str; 10] = [
+    "nested",
+    "highstate",
+    "json",
+    "yaml",
+    "txt",
+    "raw",
+    "pprint",
+    "key",
+    "newline_values_only",
+    "no_return",
+];
 
 fn show(name: &str, data: &Value, style: &Style) -> String {
     Outputter::from_name(name).unwrap().render(data, 0, style)

@@ -107,8 +107,6 @@ struct Unsupported {
     r#return: Option<String>,
     #[arg(hide = true, long)]
     states_dir: Option<String>,
-    #[arg(hide = true, long = "output-diff")]
-    state_output_diff: bool,
     #[arg(hide = true, short = 'r', long = "resources")]
     resources_dispatch: bool,
     #[arg(hide = true, long = "tgt")]

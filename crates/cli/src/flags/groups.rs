@@ -88,6 +88,10 @@ pub struct OutputFlags {
     #[arg(long, alias = "state_verbose", value_name = "BOOL")]
     #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub state_verbose: Option<bool>,
+
+    /// Show only the states that failed or made changes
+    #[arg(long = "output-diff")]
+    pub state_output_diff: bool,
 }
 
 /// For commands that pass arguments on to a function.

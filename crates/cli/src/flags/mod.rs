@@ -9,6 +9,7 @@ mod groups;
 mod parse;
 mod printer;
 mod saltfile;
+mod states;
 
 use std::process::ExitCode;
 

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::Once;
 
 use saltire_config::CommonConfig;
-use saltire_output::{Outputter, Style};
-use saltire_value::Value;
+use saltire_output::{Outputter, StateDisplay, Style};
+use saltire_value::{Map, Value};
 
-use super::{Failure, OutputFlags};
+use super::{Failure, OutputFlags, states};
 
 /// Where a command's results go, and in what form.
 pub struct Printer {
@@ -33,6 +33,7 @@ impl Printer {
             indent: flags.output_indent.or(config.output_indent).into(),
             strip_colors: config.strip_colors,
             terminal,
+            states: states::display(flags, config)?,
         };
 
         let open = |path: PathBuf| {
@@ -45,6 +46,16 @@ impl Printer {
         };
         let file = flags.output_file.clone().map(open).transpose()?;
         Ok(Self { chosen, style, file, fallback_warning: Once::new() })
+    }
+
+    /// A job's keywords `terse` and `exclude` replace the options for `--state-output=filter`.
+    pub fn filter_states_by(&mut self, keywords: &Map) {
+        let StateDisplay { terse, exclude, .. } = &mut self.style.states;
+        for (keyword, results) in [("terse", terse), ("exclude", exclude)] {
+            if let Some(listed) = keywords.get(keyword) {
+                *results = states::results(listed);
+            }
+        }
     }
 
     /// Prints a result. `preferred` is the outputter that it asks for; a `retcode` makes it red.
@@ -86,7 +97,7 @@ impl Printer {
         self.chosen.unwrap_or_else(|| {
             Outputter::from_name(preferred.unwrap_or_default()).unwrap_or_else(|unavailable| {
                 self.fallback_warning.call_once(|| {
-                    tracing::warn!("Results are shown nested, as {unavailable}, nor are its flags");
+                    tracing::warn!("Results are shown nested, as {unavailable}");
                 });
                 Outputter::Nested
             })

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use saltire_client::{Batch, Batching, Step};
 use saltire_protocol::MinionId;
 use saltire_protocol::delivery::Absence;
+use saltire_protocol::job::Command;
 use saltire_protocol::local::Publish;
 use saltire_value::{Value, map, python};
 
@@ -19,6 +20,7 @@ type Held = BTreeMap<MinionId, Value>;
 impl Salt {
     pub(super) fn run_batch(&self, job: Publish, batching: Batching) -> Result<(), Failure> {
         let runs_states = super::following::has_asked(&job);
+        let outputter = self.static_outputter(&job);
         let mut batch = self.client.batch(job, batching)?;
         if batch.targeted() == 0 {
             if self.flags.r#static {
@@ -45,7 +47,7 @@ impl Salt {
 
         if self.flags.r#static {
             let results = held.iter_mut().map(|(minion, value)| (minion, std::mem::take(value)));
-            self.printer.print(&Value::Map(results.collect()), None, 0)?;
+            self.printer.print(&Value::Map(results.collect()), outputter, 0)?;
         }
         self.summarise(&tally, false)?;
         self.report_unfinished(&batch, failure.is_none());
@@ -55,6 +57,14 @@ impl Salt {
             (None, 0) => Ok(()),
             (None, code) => Err(Failure::with_code(code, NON_ZERO)),
         }
+    }
+
+    /// What the minions ask for counts for nothing here, as in Salt.
+    fn static_outputter(&self, job: &Publish) -> Option<&'static str> {
+        let named = self.flags.output.output.as_ref().or(self.config.output.as_ref());
+        let runs_states =
+            matches!(&job.command, Command::Single { fun, .. } if fun.starts_with("state."));
+        (runs_states || named.is_some_and(|name| name == "highstate")).then_some("highstate")
     }
 
     fn take_step(&self, step: Step, tally: &mut Tally, held: &mut Held) -> Result<(), Failure> {

@@ -145,8 +145,6 @@ pub struct Unsupported {
     executor_opts: Option<String>,
     #[arg(hide = true, long)]
     start_event: bool,
-    #[arg(hide = true, long = "output-diff")]
-    state_output_diff: bool,
     #[arg(hide = true, long)]
     config_dump: bool,
     #[arg(hide = true, long)]
@@ -165,7 +163,6 @@ impl Unsupported {
             ("--module-executors", self.module_executors.is_some()),
             ("--executor-opts", self.executor_opts.is_some()),
             ("--start-event", self.start_event),
-            ("--output-diff", self.state_output_diff),
             ("--config-dump", self.config_dump),
             ("--hard-crash", self.hard_crash),
         ])

@@ -17,6 +17,7 @@ use saltire_client::{BatchSize, Batching, Client};
 use saltire_config::MasterConfig;
 use saltire_protocol::local::{Matched, Publish};
 use saltire_target::Target;
+use saltire_value::args::Arguments;
 use saltire_value::{Map, Value};
 
 pub(crate) use self::flags::EauthFlags;
@@ -52,7 +53,8 @@ fn run(mut flags: Flags) -> Result<(), Failure> {
     let sent = Sent::report_on_interrupt()?;
     let config = load_config(&flags.common, &flags.log, flags.timeout)?;
     let target = expand(&target, &config)?;
-    let printer = Printer::new(&flags.output, &config)?;
+    let mut printer = Printer::new(&flags.output, &config)?;
+    printer.filter_states_by(&Arguments::parse(rest, &flags.arguments.no_parse()).keywords);
     let salt = Salt { client: Client::new(&config), flags, config, printer, sent };
     if salt.flags.preview_target {
         return salt.preview(&target);

@@ -8,7 +8,7 @@ mod predicates;
 mod selection;
 mod sequences;
 mod text;
-mod wrap;
+pub(crate) mod wrap;
 
 pub(crate) use globals::Namespace;
 

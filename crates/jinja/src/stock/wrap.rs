@@ -34,6 +34,12 @@ pub(super) fn filter(session: &Session, value: Value, args: Args) -> Result<Valu
     Ok(out.into())
 }
 
+/// The lines of one paragraph whose only blanks are spaces, as `textwrap.wrap` gives them.
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
+    let wrapper = Wrapper { width: width.max(1), break_words: true, break_hyphens: true };
+    wrapper.wrap(&Vec::from_iter(text.chars()))
+}
+
 struct Wrapper {
     width: usize,
     break_words: bool,
