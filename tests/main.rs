@@ -8,5 +8,6 @@ mod daemons;
 mod delivery;
 mod interop;
 mod parity;
+mod states;
 // Public, so that a part which no test uses at the moment is not dead code.
 pub mod support;

@@ -57,6 +57,11 @@ pub fn apply(rules: &[Rule], text: &str, fleet: &Fleet, node: &Node) -> String {
 pub fn unfit_to_record(transcript: &str) -> Option<&'static str> {
     if transcript.contains("/tmp/saltire-") {
         Some("it shows the scratch folder, so it needs the rule `root`")
+    } else if ["CLI Example", ".. code-block::", ".. versionadded::"]
+        .iter()
+        .any(|it| transcript.contains(it))
+    {
+        Some("it shows Salt's own help text, which is not ours to keep")
     } else {
         transcript.contains("/site-packages/").then_some("it shows where Salt is installed")
     }

@@ -48,13 +48,13 @@ impl Requisite {
 
 const REVERSED: &str = "require_in watch_in onfail_in onchanges_in prereq_in listen_in";
 
-const SETTINGS: &str = "check_cmd cmd_opts_exclude creates failhard fire_event no_log onfail_stop \
+const SETTINGS: &str = "check_cmd cmd_opts_exclude creates failhard fire_event no_log \
     onlyif order parallel reload_grains reload_modules reload_pillar force_reload_modules retry \
     runas runas_password saltenv umask unless use use_in aggregate";
 
 /// Those whose value is a list of other states, to which `extend` adds.
 pub(crate) fn requisite_keywords() -> impl Iterator<Item = &'static str> {
-    Requisite::ALL.into_iter().map(Requisite::keyword).chain(["listen"])
+    Requisite::ALL.into_iter().map(Requisite::keyword).chain(["listen", "onfail_stop"])
 }
 
 pub(crate) fn global_arguments() -> impl Iterator<Item = &'static str> {

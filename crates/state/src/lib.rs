@@ -21,7 +21,7 @@ pub use high::High;
 pub use keywords::is_global_argument;
 pub use origin::suggestion;
 pub use plan::{Catalogue, Plan};
-pub use run::{Errand, Invocation, Machine, Observer, RunOptions, run, run_chunk, succeeded};
+pub use run::{Errand, Invocation, Machine, Observer, RunOptions, run, run_chunk};
 
 /// Every reason why a tree cannot be run.
 pub type Errors = Vec<String>;

@@ -63,7 +63,7 @@ fn line_in_source(source: &str, rendered: &str, number: usize, line: &str) -> Op
 
 /// A line that offers the closest of `known`, if any is close enough to be what was meant.
 pub fn suggestion(written: &str, known: impl IntoIterator<Item: AsRef<str>>) -> String {
-    let tolerance = (written.chars().count() / 4).clamp(1, 3);
+    let tolerance = (written.chars().count() / 4).min(3);
     let near = known.into_iter().filter_map(|name| {
         let distance = strsim::osa_distance(written, name.as_ref());
         (1..=tolerance).contains(&distance).then(|| (distance, name.as_ref().to_owned()))

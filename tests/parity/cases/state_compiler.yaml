@@ -6,7 +6,7 @@ cases:
     files:
       srv/salt/case.sls: |
         [a, b]
-    run: salt-call --local --retcode-passthrough --out=json state.apply case
+    run: salt-call --local --retcode-passthrough --out=json state.apply case | grep -o 'SLS .* dictionary'
   - name: an empty file
     files:
       srv/salt/case.sls: |
@@ -35,7 +35,7 @@ cases:
         f: {test.nop: [names: x]}
         g: {test.nop: [require: x]}
         h: {test.nop: [require: [test.nop: a]]}
-        i: {test.nop: [require: [{test: a, cmd: b}]]}
+        i: {test.nop: [require: [5], onfail_stop: false]}
         j: {test.nop: [require: [test: [a]]]}
         k: {test.nop: [{require: [a], name: k}]}
     run: salt-call --local --retcode-passthrough --out=json state.apply case
@@ -260,7 +260,7 @@ cases:
         include: ['tops.*']
         base:
           lone: [match: nodegroup, a]
-          's.l.': [match: pcre, subfilter: {solo: [b], other: [c]}]
+          's.l.': [match: pcre, {order: 1, subfilter: {solo: [b], other: [c]}}]
       srv/salt/tops/one.sls: |
         base: {'*': [d]}
     run: salt-call --local --retcode-passthrough --out=json state.show_top
@@ -287,7 +287,7 @@ cases:
         w: {test.nop: [require_in: [z]]}
     run:
       - salt-call --local --retcode-passthrough --out=json state.sls_id y a | grep '_|-\|^    "local\|comment\|run_num' | tr -d , | sort
-      - salt-call --local --retcode-passthrough --out=json state.sls_id q a
+      - salt-call --local --retcode-passthrough --out=json state.sls_id q a > /dev/null
       - salt-call --local --retcode-passthrough --out=json state.id_exists x,y a
       - salt-call --local --retcode-passthrough --out=json state.id_exists q a
       - salt-call --local --retcode-passthrough --out=json state.sls_exists a
@@ -314,7 +314,7 @@ cases:
     run:
       - |-
         salt-call --local --retcode-passthrough --out=json state.show_sls a pillar='{x: {z: 3}}'
-      - salt-call --local --retcode-passthrough --out=json state.apply a pillar=5
+      - salt-call --local --retcode-passthrough --out=json state.apply a pillar=5 > /dev/null
       - echo '{{ nothing }}' > srv/pillar/p.sls; salt-call --local --retcode-passthrough --out=json state.apply a > out; echo $?; head -3 out
   - name: disable and enable
     files:

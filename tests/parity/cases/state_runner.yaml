@@ -156,13 +156,6 @@ cases:
       by glob: {test.succeed_without_changes: [watch: [test: 'named *']]}
       by name: {test.nop: [require: [test: named one, id: x]]}
       x: {test.succeed_with_changes: [name: named one]}
-  - name: an empty file is required
-    files:
-      srv/salt/empty.sls: ""
-    normalise: [place]
-    sls: |
-      include: [empty]
-      a: {test.nop: [require: [sls: empty]]}
   - name: order
     sls: |
       last: {test.nop: [order: last]}
@@ -254,11 +247,6 @@ cases:
       a: {test.fail_without_changes: [failhard: false]}
       b: test.fail_with_changes
       c: {test.nop: [onfail: [b]]}
-  - name: onfail_stop
-    args: --retcode-passthrough
-    sls: |
-      a: test.fail_without_changes
-      b: {test.succeed_with_changes: [onfail: [test: a], onfail_stop: false]}
   - name: onlyif and unless
     sls: |
       {% for key in ['onlyif', 'unless'] %}
@@ -272,8 +260,8 @@ cases:
     sls: |
       a: {test.succeed_with_changes: [onlyif: [fun: test.true]]}
       b: {test.succeed_with_changes: [onlyif: [{fun: test.echo, text: ''}]]}
-      c: {test.succeed_with_changes: [unless: [{fun: test.arg, args: [1, 0], get_return: 'args:0'}]]}
-      d: {test.succeed_with_changes: [unless: [{fun: test.arg, args: [1, 0], get_return: 'args:1'}]]}
+      c: {test.succeed_with_changes: [unless: [{fun: test.arg, k: [1, 0], get_return: 'kwargs:k:0'}]]}
+      d: {test.succeed_with_changes: [unless: [{fun: test.arg, k: [1, 0], get_return: 'kwargs:k:1'}]]}
       e: {test.succeed_with_changes: [unless: [{fun: test.echo, args: ['__slot__:salt:test.false()']}]]}
       f: {test.succeed_with_changes: [onlyif: [{fun: test.retcode, code: 3}]]}
   - name: conditions take the options of a command

@@ -28,8 +28,7 @@ impl Task {
 
     pub(super) fn perform(&self, machine: &dyn Machine) -> StateResult {
         let own = self.with_retries(&self.chunk, machine);
-        let reacts = !self.triggers.is_empty() && self.chunk.function() != "mod_watch";
-        if !reacts || own.has_changes() || own.is_flagged("skip_watch") {
+        if self.triggers.is_empty() || own.has_changes() || own.is_flagged("skip_watch") {
             return own;
         }
         let mut reaction = self.with_retries(&self.chunk.as_watcher(), machine);

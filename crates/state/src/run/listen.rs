@@ -7,15 +7,12 @@ use super::result::StateResult;
 use crate::plan::target_of;
 use crate::{Chunk, Plan};
 
-/// A call of `mod_watch`, and the chunks whose changes ask for it.
-type Listener = (Chunk, Vec<Chunk>);
-
-/// The calls that are due, and a failure for each reference to a state that does not exist.
+/// The calls of `mod_watch` that are due, and a failure for each reference to a state that does not exist.
 pub(super) fn triggered(
     plan: &Plan,
     results: &IndexMap<String, StateResult>,
-) -> (Vec<Listener>, Vec<(Chunk, StateResult)>) {
-    let mut due: IndexMap<String, Listener> = IndexMap::new();
+) -> (Vec<Chunk>, Vec<(Chunk, StateResult)>) {
+    let mut due = IndexMap::new();
     let mut unresolved = IndexMap::new();
     let has_changed =
         |chunk: &Chunk| results.get(&chunk.tag()).is_some_and(StateResult::has_changes);
@@ -36,10 +33,7 @@ pub(super) fn triggered(
                     let (listener, source) =
                         if keyword == "listen" { (chunk, other) } else { (other, chunk) };
                     if has_changed(source) {
-                        let (_, triggers) = due
-                            .entry(listener.tag())
-                            .or_insert_with(|| (watcher(listener), Vec::new()));
-                        triggers.push(source.clone());
+                        due.entry(listener.tag()).or_insert_with(|| watcher(listener));
                     }
                 }
             }
@@ -64,5 +58,6 @@ fn missing(kind: &str, name: &str) -> (Chunk, StateResult) {
     let mut failure =
         StateResult::failure(&chunk, format!("Referenced state {kind}: {name} does not exist"));
     failure.name = format!("listen_{kind}:{name}").into();
+    failure.is_timed = false;
     (chunk, failure)
 }

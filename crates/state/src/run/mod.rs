@@ -46,9 +46,9 @@ pub fn run(
     let mut run = Run::new(plan, options, machine, observer);
     run.walk();
     let (listeners, unresolved) = listen::triggered(plan, &run.results);
-    for (watcher, triggers) in listeners {
+    for watcher in listeners {
         observer.starting(&watcher, run.results.len(), run.results.len() + 1);
-        let result = Task { triggers, ..run.task(&watcher) }.perform(machine);
+        let result = run.task(&watcher).perform(machine);
         run.record(&watcher, result);
         if run.is_fatal(&watcher) {
             break;
@@ -64,23 +64,6 @@ pub fn run_chunk(chunk: &Chunk, options: &RunOptions, machine: &dyn Machine) -> 
     result.run_num = result.calls - 1;
     machine.state_ended(chunk);
     result.into()
-}
-
-/// Whether no state failed, other than one whose failure another with `onfail_stop: False` made good.
-pub fn succeeded(results: &Map, plan: &Plan) -> bool {
-    let outcome = |tag: &str| results.get(tag)?.get("result")?.as_bool();
-    let is_made_good = |tag: &str| {
-        let mut handlers = plan.chunks.iter().enumerate().filter(|(index, handler)| {
-            handler.get("onfail_stop") == Some(&false.into())
-                && plan.graph.dependencies(Node::Run(*index)).any(|(node, kind)| {
-                    kind == crate::keywords::Requisite::OnFail
-                        && plan.chunks[node.chunk()].tag() == tag
-                })
-        });
-        handlers.next_back().is_some_and(|(_, handler)| outcome(&handler.tag()) == Some(true))
-    };
-    let mut tags = results.keys().filter_map(Value::as_str);
-    tags.all(|tag| outcome(tag) != Some(false) || is_made_good(tag))
 }
 
 struct Run<'a> {

@@ -78,9 +78,11 @@ fn failure(chunk: &Chunk, dependencies: &[Dependency], probe: Option<&StateResul
     let names: IndexSet<_> =
         failed.map(|it| format!("{}.{}", it.chunk.sls(), it.chunk.id())).collect();
     let comment = format!("One or more requisite failed: {}", Vec::from_iter(names).join(", "));
-    // If its own dry run failed, that is what failed the states before it, and the cause to show.
-    match probe.filter(|probe| probe.has_failed()) {
-        Some(probe) => StateResult { changes: Default::default(), ..probe.clone() },
+    // As in Salt, a state that has had its dry run reports that, less the changes that it never made.
+    match probe {
+        Some(probe) => {
+            StateResult { changes: Default::default(), is_timed: false, ..probe.clone() }
+        }
         None => StateResult::not_run(chunk, false, comment),
     }
 }

@@ -18,6 +18,7 @@ pub(super) struct StateResult {
     pub(super) extra: Map,
     /// False if its requisites held it back.
     pub(super) has_run: bool,
+    pub(super) is_timed: bool,
     pub(super) start_time: Time,
     pub(super) duration: Duration,
     pub(super) run_num: usize,
@@ -33,6 +34,7 @@ impl StateResult {
             comment: comment.into(),
             extra: map! { "__sls__" => chunk.get("__sls__").cloned(), "__id__" => chunk.get("__id__").cloned() },
             has_run: true,
+            is_timed: true,
             start_time: now(),
             calls: 1,
             ..Self::default()
@@ -111,12 +113,12 @@ impl From<StateResult> for Value {
         if !result.has_run {
             all.insert("__state_ran__", false);
         }
-        all.extend(map! {
-            "__run_num__" => result.run_num,
-            "start_time" => result.start_time.strftime("%H:%M:%S.%6f").to_string(),
-            "duration" => result.duration.as_micros() as f64 / 1000.0,
-            "__id__" => id,
-        });
+        all.insert("__run_num__", result.run_num);
+        if result.is_timed {
+            all.insert("start_time", result.start_time.strftime("%H:%M:%S.%6f").to_string());
+            all.insert("duration", result.duration.as_micros() as f64 / 1000.0);
+        }
+        all.insert("__id__", id);
         all.into()
     }
 }

@@ -145,7 +145,8 @@ impl<'a> Session<'a> {
             return Err(errors.into());
         }
         let mut results = saltire_state::run(plan, &self.run_options()?, &minion, self);
-        if results.is_empty() || !saltire_state::succeeded(&results, plan) {
+        let has_failed = |result: &Value| result.get("result") == Some(&false.into());
+        if results.is_empty() || results.values().any(has_failed) {
             self.job.set_retcode(STATE_FAILED);
         }
         if self.request.terse {
