@@ -2,12 +2,11 @@
 
 use std::fs;
 
-use nix::sys::signal::Signal;
 use saltire_value::Value;
 
 use super::{call, minion_with, write_tree};
 use crate::support::Implementation::Saltire;
-use crate::support::{Events, Fleet, Node, Running, assert_has, wait_until};
+use crate::support::{Events, Fleet, Node, Running, Signal, assert_has, wait_until};
 
 const TREE: [(&str, &str); 2] = [
     (
@@ -52,7 +51,7 @@ fn a_second_run_is_refused_or_waits_its_turn() {
 fn a_run_that_was_killed_blocks_no_other() {
     let minion = minion_with(&TREE);
     let mut slow = start_slow(&minion);
-    slow.signal(Signal::SIGKILL);
+    slow.signal(Signal::KILL);
     call(&minion, &["state.apply", "note", "pillar={n: 1}", "queue=True"]).run().success();
     minion.write("go", "");
     call(&minion, &["state.apply", "note", "pillar={n: 2}"]).run().success();

@@ -18,10 +18,11 @@ pub(super) struct Record<'a> {
 
 impl<'a> Record<'a> {
     /// Messages quote peers, so whatever could forge a line or drive a terminal is escaped.
+    /// An indented line cannot pass for a record, so the place of an error keeps its layout.
     pub fn new(metadata: &'a Metadata<'a>, name: String, text: &str) -> Self {
         let mut message = String::with_capacity(text.len());
-        for character in text.chars() {
-            if character.is_control() && character != '\t' {
+        for (at, character) in text.char_indices() {
+            if character.is_control() && character != '\t' && !text[at..].starts_with("\n  ") {
                 message.extend(character.escape_default());
             } else {
                 message.push(character);
