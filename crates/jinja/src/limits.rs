@@ -61,7 +61,7 @@ pub(crate) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
 
 /// Bounds a walk over values, which may hold themselves, or one list many times over.
 #[derive(Default)]
-pub(crate) struct Walk {
+pub struct Walk {
     depth: usize,
     visited: usize,
 }

@@ -53,9 +53,15 @@ pub trait Functions {
     fn has(&self, name: &str) -> bool;
 
     /// Every function's name.
-    fn names(&self) -> Vec<String> {
-        Vec::new()
-    }
+    fn names(&self) -> Vec<String>;
 
-    fn call(&self, name: &str, positional: Vec<Value>, keyword: Map) -> Result<Value, String>;
+    fn call(&self, name: &str, positional: Vec<Value>, keyword: Map) -> Result<Value, CallError>;
+}
+
+/// Why a function gave no result. Salt words the two in different ways.
+pub enum CallError {
+    /// It refused, or its work failed.
+    Failed(String),
+    /// What is any other exception in Salt, such as a `TypeError`.
+    Raised(String),
 }

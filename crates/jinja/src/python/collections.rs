@@ -135,7 +135,7 @@ pub(super) fn dict_method(name: &str) -> Option<Body<Dict>> {
         }
         "copy" => |dict, name, args| {
             args.none(name)?;
-            let copy = Dict::default();
+            let copy = dict.emptied();
             copy.entries_mut().clone_from(&dict.entries());
             Ok(Value::Dict(copy))
         },

@@ -48,8 +48,7 @@ fn range(args: Args) -> Result<Value> {
 }
 
 fn dict(args: Args) -> Result<Dict> {
-    let dict = Dict::default();
-    python::update(&dict, "dict", args).map(|()| dict)
+    Dict::default().updated("dict", args)
 }
 
 struct DictClass;

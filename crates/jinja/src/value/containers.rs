@@ -8,7 +8,7 @@ use std::rc::Rc;
 use indexmap::{Equivalent, IndexMap};
 
 use crate::limits::{Deep, Walk, check_items};
-use crate::{Result, Value};
+use crate::{Args, Result, Value, python};
 
 #[derive(Clone, Default)]
 pub struct List(Rc<Deep<RefCell<Vec<Value>>>>);
@@ -77,9 +77,31 @@ impl Deref for Tuple {
 }
 
 #[derive(Clone, Default)]
-pub struct Dict(Rc<Deep<RefCell<IndexMap<Key, Value>>>>);
+pub struct Dict {
+    entries: Rc<Deep<RefCell<IndexMap<Key, Value>>>>,
+    is_ordered: bool,
+}
 
 impl Dict {
+    /// An empty `OrderedDict`. Every dict keeps its order, but writers of YAML sort the others.
+    pub fn ordered() -> Self {
+        Self { is_ordered: true, ..Self::default() }
+    }
+
+    pub fn is_ordered(&self) -> bool {
+        self.is_ordered
+    }
+
+    /// An empty dict of the same class.
+    pub(crate) fn emptied(&self) -> Self {
+        Self { is_ordered: self.is_ordered, ..Self::default() }
+    }
+
+    /// Takes the arguments of `dict(...)`, for a call of `function`.
+    pub fn updated(self, function: &str, args: Args) -> Result<Self> {
+        python::update(&self, function, args).map(|()| self)
+    }
+
     pub fn get(&self, key: &Value) -> Result<Option<Value>> {
         let key = Key::new(key.clone())?;
         Ok(self.entries().get(&key).cloned())
@@ -111,18 +133,18 @@ impl Dict {
 
     /// No template code may run while this is held.
     pub(crate) fn entries(&self) -> Ref<'_, IndexMap<Key, Value>> {
-        self.0.borrow()
+        self.entries.borrow()
     }
 
     pub(crate) fn entries_mut(&self) -> RefMut<'_, IndexMap<Key, Value>> {
-        self.0.borrow_mut()
+        self.entries.borrow_mut()
     }
 }
 
 impl FromIterator<(Rc<str>, Value)> for Dict {
     fn from_iter<I: IntoIterator<Item = (Rc<str>, Value)>>(pairs: I) -> Self {
         let entries = pairs.into_iter().map(|(key, value)| (Key(Value::Str(key)), value));
-        Self(Rc::new(Deep(RefCell::new(entries.collect()))))
+        Self { entries: Rc::new(Deep(RefCell::new(entries.collect()))), is_ordered: false }
     }
 }
 
@@ -132,7 +154,7 @@ impl Value {
         match self {
             Self::List(list) => Some(Rc::as_ptr(&list.0).addr()),
             Self::Tuple(tuple) => Some(Rc::as_ptr(&tuple.items).addr()),
-            Self::Dict(dict) => Some(Rc::as_ptr(&dict.0).addr()),
+            Self::Dict(dict) => Some(Rc::as_ptr(&dict.entries).addr()),
             Self::Object(object) => Some(Rc::as_ptr(object).addr()),
             Self::Undefined(undefined) => Some(Rc::as_ptr(undefined).addr()),
             _ => None,

@@ -1,5 +1,7 @@
 //! Between a template's values and Rust's or Salt's.
 
+use std::collections::HashMap;
+
 use saltire_value::{Map, Value as Data};
 
 use super::{Dict, Key, Value};
@@ -67,12 +69,56 @@ fn frozen(key: &Data) -> Value {
 }
 
 impl Value {
+    /// A deep copy in which every dict is [`Dict::ordered`].
+    pub fn ordered(data: &Data) -> Self {
+        with_stack(|| match data {
+            Data::List(items) => Self::list(items.iter().map(Self::ordered).collect()),
+            Data::Map(map) => {
+                let entries = map.iter().map(|(key, item)| (Key(frozen(key)), Self::ordered(item)));
+                let dict = Dict::ordered();
+                dict.entries_mut().extend(entries);
+                Self::Dict(dict)
+            }
+            scalar => scalar.into(),
+        })
+    }
+
+    /// Python's `copy.deepcopy`: what is held twice is copied once.
+    pub fn deep_copy(&self) -> Result<Self> {
+        deep_copy(self, &mut HashMap::new(), &mut Walk::default())
+    }
+
     /// A deep copy as Salt's data, in which tuples, ranges and generators are lists.
     ///
     /// Fails on a value that holds itself, an undefined value, or an object that is not data.
     pub fn to_data(&self) -> Result<Data> {
         Copier::default().copy(self, &mut Walk::default())
     }
+}
+
+fn deep_copy(value: &Value, known: &mut HashMap<usize, Value>, walk: &mut Walk) -> Result<Value> {
+    let Some(identity) = value.identity() else { return Ok(value.clone()) };
+    if let Some(copy) = known.get(&identity) {
+        return Ok(copy.clone());
+    }
+    let copy = match value {
+        Value::Dict(dict) => walk.enter(value.length()?, |walk| {
+            let copy = dict.emptied();
+            for (key, item) in dict.pairs() {
+                copy.insert(key, deep_copy(&item, known, walk)?)?;
+            }
+            Ok(Value::Dict(copy))
+        })?,
+        Value::List(_) | Value::Tuple(_) => {
+            let items = walk.enter(value.length()?, |walk| {
+                value.to_vec()?.iter().map(|item| deep_copy(item, known, walk)).collect()
+            })?;
+            if matches!(value, Value::List(_)) { Value::list(items) } else { Value::tuple(items) }
+        }
+        _ => value.clone(),
+    };
+    known.insert(identity, copy.clone());
+    Ok(copy)
 }
 
 #[derive(Default)]

@@ -88,6 +88,7 @@ impl Value {
             Self::Bytes(_) => "bytes",
             Self::List(_) => "list",
             Self::Tuple(tuple) => tuple.class,
+            Self::Dict(dict) if dict.is_ordered() => "collections.OrderedDict",
             Self::Dict(_) => "dict",
             Self::Object(object) => object.type_name(),
         }

@@ -192,6 +192,13 @@ impl Tree for PillarTree {
         self.roots.list(Listing::Files, saltenv, "").map_err(|error| error.to_string())
     }
 
+    fn describe(&self, saltenv: &str, path: &str) -> String {
+        match self.roots.find(saltenv, &literal(path)) {
+            Some(found) => found.path.display().to_string(),
+            None => format!("{path} in the pillar environment '{saltenv}'"),
+        }
+    }
+
     fn read(&self, saltenv: &str, path: &str) -> Result<Option<File>, String> {
         let Some(found) = self.roots.find(saltenv, &literal(path)) else { return Ok(None) };
         let content = fs::read(&found.path).map_err(|error| os_error(&error, &found.path))?;

@@ -4,14 +4,14 @@ use std::fs;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
-use saltire_render::{File, Functions, Renderer, Tree};
+use saltire_render::{CallError, File, Functions, Renderer, Tree};
 use saltire_value::{Map, Value};
 
 use super::Context;
-use crate::Result;
 use crate::error::os_error;
 use crate::files::{Client, Listing};
 use crate::function::Arguments;
+use crate::{Error, Result};
 
 impl Context {
     /// The same one until the grains or the pillar change.
@@ -73,7 +73,15 @@ impl Functions for Bridge {
         self.with(names).unwrap_or_default()
     }
 
-    fn call(&self, name: &str, positional: Vec<Value>, keyword: Map) -> Result<Value, String> {
-        self.with(|context| context.call(name, Arguments { positional, keyword }))
+    fn call(&self, name: &str, positional: Vec<Value>, keyword: Map) -> Result<Value, CallError> {
+        let called = self.with(|context| Ok(context.call(name, Arguments { positional, keyword })));
+        called.map_err(CallError::Failed)?.map_err(|error| match error {
+            Error::Execution(cause) | Error::Invocation(cause) => CallError::Failed(cause),
+            Error::Exception(last_line) => {
+                let cause = last_line.split_once(": ").map_or(&*last_line, |(_class, cause)| cause);
+                CallError::Raised(cause.to_owned())
+            }
+            other => CallError::Raised(other.to_string()),
+        })
     }
 }

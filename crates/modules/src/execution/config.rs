@@ -1,12 +1,15 @@
 //! Settings, from wherever they are made: options, grains, pillar, the master, or defaults.
 
+use std::cell::OnceCell;
 use std::sync::{Arc, LazyLock};
 
+use saltire_config::MasterConfig;
 use saltire_value::merge::{self, Lists};
 use saltire_value::pattern::Glob;
 use saltire_value::traverse::{self, DEFAULT_DELIMITER};
 use saltire_value::{Map, Value, map, python, yaml};
 
+use super::lookup;
 use crate::function::{Function, Named, Signature};
 use crate::{Context, Error, Result, function, functions};
 
@@ -24,7 +27,8 @@ static DEFAULTS: LazyLock<Map> = LazyLock::new(|| {
 /// grains, its pillar, and the `master` key of its pillar.
 ///
 /// With `merge=recurse`, dicts from all of them are merged; with `merge=overwrite`, the first that
-/// has the path's first key supplies it all.
+/// has the path's first key supplies it all. Lists merge too if this host's `master` file sets
+/// `pillar_merge_lists`.
 ///
 ///     salt '*' config.get nginx:port 80
 #[function(quick)]
@@ -48,12 +52,29 @@ fn get(
                 .cloned()
         }
         Some(strategy) => {
-            traverse::get(&sources.merged(first, strategy), &key, &delimiter).cloned()
+            let lists = lookup::lists(masters_merge_lists(context));
+            traverse::get(&sources.merged(first, strategy, lists), &key, &delimiter).cloned()
         }
     };
     omit.warn_unused();
     found.as_ref().map(|found| sources.refuse_sdb(found)).transpose()?;
     Ok(found.unwrap_or(default))
+}
+
+#[derive(Default)]
+struct MastersMergeLists(OnceCell<bool>);
+
+/// Salt reads this from the master's configuration, even on a minion.
+fn masters_merge_lists(context: &Context) -> bool {
+    let read = || {
+        let folder = &context.config.config_dir;
+        let is_configured = ["master", "master.d"].iter().any(|name| folder.join(name).exists());
+        is_configured
+            && MasterConfig::load(folder, Map::new())
+                .inspect_err(|error| tracing::warn!("config.get will not merge lists: {error}"))
+                .is_ok_and(|master| master.pillar_merge_lists)
+    };
+    *context.memo::<MastersMergeLists>().0.get_or_init(read)
 }
 
 /// The setting named `value`, from the places that `config.get` searches. The name is not a path.
@@ -143,7 +164,7 @@ impl<'a> Sources<'a> {
     }
 
     /// The entry `name` of every source, merged.
-    fn merged(&self, name: &str, strategy: &str) -> Map {
+    fn merged(&self, name: &str, strategy: &str, lists: Lists) -> Map {
         if !matches!(strategy, "recurse" | "overwrite") {
             tracing::warn!("Unsupported merge strategy '{strategy}'. Falling back to 'recurse'.");
         }
@@ -154,7 +175,7 @@ impl<'a> Sources<'a> {
             if strategy == "overwrite" {
                 all.clear();
             }
-            merge::update(&mut all, map! { name => entry.clone() }, Lists::Replace);
+            merge::update(&mut all, map! { name => entry.clone() }, lists);
         }
         all
     }
@@ -199,6 +220,16 @@ mod tests {
         );
         assert_eq!(get(list!["app:b", "none", "merge=overwrite"]), "none".into());
         assert_eq!(get(list!["hosts.file"]), "/etc/hosts".into());
+    }
+
+    #[test]
+    fn lists_merge_if_the_masters_file_says_so() {
+        let minion = Minion::with_pillar("ports: [1]", "ports: [2]");
+        let ports = || minion.value("config.get", list!["ports", "merge=recurse"]);
+        assert_eq!(ports(), list![1]);
+        let folder = python::str(&minion.value("config.get", list!["config_dir"]));
+        std::fs::write(format!("{folder}/master"), "pillar_merge_lists: true").unwrap();
+        assert_eq!(ports(), list![2, 1]);
     }
 
     #[test]

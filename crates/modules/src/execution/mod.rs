@@ -1,9 +1,11 @@
 pub(crate) mod cmd;
 mod config;
 mod cp;
+mod defaults;
 mod disk;
 mod event;
 mod grains;
+mod log;
 mod lookup;
 mod matching;
 mod network;
@@ -12,6 +14,7 @@ mod slsutil;
 mod state;
 mod status;
 mod sys;
+mod templating;
 mod test;
 
 use crate::Context;
@@ -23,9 +26,11 @@ pub fn builtin() -> Registry<Context> {
         .with("cmd", cmd::functions())
         .with("config", config::functions())
         .with("cp", cp::functions())
+        .with("defaults", defaults::functions())
         .with("disk", disk::functions())
         .with("event", event::functions())
         .with("grains", grains::functions())
+        .with("log", log::functions())
         .with("match", matching::functions())
         .with("network", network::functions())
         .with("pillar", pillar::functions())

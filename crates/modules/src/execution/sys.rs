@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use saltire_render::RENDERERS;
 use saltire_value::pattern::Glob;
 use saltire_value::{Map, Value, map, python};
 
@@ -128,6 +129,13 @@ fn module_names<C>(registry: &Registry<C>, args: Args) -> Value {
     modules.into_iter().collect()
 }
 
+/// The renderers that a pipe may name: all, or those that match any of the globs.
+#[function(quick)]
+fn list_renderers(args: Args) -> Value {
+    let globs: Vec<_> = names_or_all(args).iter().map(|glob| Glob::new(glob)).collect();
+    RENDERERS.into_iter().filter(|name| globs.iter().any(|glob| glob.matches(name))).collect()
+}
+
 /// Returns `True`. Saltire's functions are compiled in, so they are always up to date.
 #[function(quick)]
 fn reload_modules() -> bool {
@@ -162,6 +170,4 @@ empty_lists! {
     list_returners
     /// The returner functions that this minion has: none.
     list_returner_functions
-    /// The renderers that this minion has: none.
-    list_renderers
 }

@@ -1,31 +1,38 @@
 //! Jinja as Salt sets it up.
 
+mod facts;
 mod failure;
+mod globals;
 mod loader;
+mod lookups;
+mod merging;
 mod options;
+mod path;
 mod printing;
 mod salt;
 mod tags;
 mod variables;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::rc::Rc;
-use std::sync::Arc;
 
-use saltire_config::MinionConfig;
-use saltire_jinja::{Environment, Session, Value};
+use saltire_jinja::{Dict, Environment, Session, Value};
 use saltire_value::{Map, python};
 
+use self::facts::Facts;
 use self::failure::Failure;
 use self::loader::{Imports, Library};
+pub use self::merging::merge_data;
 use self::salt::Salt;
 use crate::{Error, Renderer, Result};
 
 /// What all the templates of one [`Renderer`] share.
 pub(crate) struct Jinja {
-    config: Arc<MinionConfig>,
     library: Rc<Library>,
     salt: Rc<Salt>,
+    /// As in Salt, pipes have a copy of their own, and other templates share that of the functions.
+    facts_of_pipes: OnceCell<Facts>,
 }
 
 /// A template to render.
@@ -35,34 +42,28 @@ pub(crate) struct Request<'a> {
     pub text: &'a str,
     /// Where its imports are looked for.
     pub saltenv: &'a str,
-    /// Where it lies on this host, if it is to be told so in `tplpath` and its kin.
+    /// Where it lies on this host, if it is a step of a pipe.
     pub local: Option<&'a str>,
 }
 
 impl Jinja {
     pub fn new(renderer: &Renderer) -> Self {
         let library = Library::new(environment(), Rc::clone(&renderer.tree));
-        let (config, salt) = (Arc::clone(&renderer.config), Salt::new(renderer));
-        Self { config, library: Rc::new(library), salt: Rc::new(salt) }
+        let salt = Rc::new(Salt::new(renderer));
+        Self { library: Rc::new(library), salt, facts_of_pipes: OnceCell::new() }
     }
 
     pub fn render(&self, request: &Request, given: &Map) -> Result<String> {
         let name = request.name;
-        let sls = given.get("sls").map(python::str);
-        let is_sls = sls.as_ref().is_some_and(|sls| !sls.is_empty());
-        let (options, text) = options::choose(&self.config, is_sls, request.text)
+        let is_sls = given.get_str("sls").is_some_and(|sls| !sls.is_empty());
+        let (options, text) = options::choose(&self.salt.config, is_sls, request.text)
             .map_err(|cause| Error(format!("{cause}\n  in {name}")))?;
         let saltenv = given.get_str("saltenv").unwrap_or(request.saltenv);
         let imports = Rc::new(Imports::new(&self.library, saltenv, options.clone()));
         let environment = Rc::clone(&self.library.environment);
         let session = Session::new(environment, options.clone(), Rc::clone(&imports) as _);
 
-        let places = sls.map(|sls| variables::places(&sls, request.local)).unwrap_or_default();
-        self.salt.define_in(&session);
-        session.set_global("saltenv", saltenv.into());
-        for (name, value) in places.iter().chain(given) {
-            session.set_global(&python::str(name), Value::from(value));
-        }
+        self.define(&session, request, given);
 
         let template = self.library.compile(name, &text, &options);
         let mut output =
@@ -77,11 +78,30 @@ impl Jinja {
         }
         Ok(output)
     }
+
+    fn define(&self, session: &Session, request: &Request, given: &Map) {
+        session.set_global("salt", self.salt.variable());
+        session.set_global("saltenv", request.saltenv.into());
+        let is_piped = request.local.is_some();
+        if is_piped {
+            session.set_global("proxy", Value::Dict(Dict::default()));
+            self.facts_of_pipes.get_or_init(|| self.salt.fresh_facts()).define_in(session);
+        } else {
+            self.salt.facts().define_in(session);
+        }
+        let places = given.get_str("sls").map(|sls| variables::places(sls, request.local));
+        for (name, value) in places.iter().flatten().chain(given) {
+            // A state's arguments were read from its file into ordered dicts.
+            let value = if is_piped { Value::from(value) } else { Value::ordered(value) };
+            session.set_global(&python::str(name), value);
+        }
+    }
 }
 
 fn environment() -> Environment {
     let mut environment = Environment::default();
     environment.set_finalizer(printing::finalize);
+    globals::install(&mut environment);
     tags::install(&mut environment);
     environment
 }

@@ -1,48 +1,65 @@
-//! The variables `salt`, `grains`, `pillar` and `opts`.
+//! The variable `salt`.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use saltire_jinja::{Args, Dict, Error, ErrorKind, Items, Object, Result, Session, Value};
+use saltire_config::MinionConfig;
+use saltire_jinja::{Args, Error, ErrorKind, Items, Object, Result, Value};
 use saltire_value::Map;
 
-use crate::{Functions, Renderer};
+use super::{Facts, lookups, merging};
+use crate::{CallError, Functions, Renderer};
 
 const LOADER_TYPE: &str = "salt.utils.templates.AliasedLoader";
 const MODULE_TYPE: &str = "salt.loader.lazy.LoadedMod";
 
-/// The minion as templates see it. Each sees what the earlier ones changed in its dicts.
+/// The minion's functions, as templates call them.
 pub(super) struct Salt {
+    pub config: Arc<MinionConfig>,
+    grains: Arc<Map>,
+    pillar: Arc<Map>,
     functions: Rc<dyn Functions>,
-    grains: Dict,
-    pillar: Dict,
-    opts: Dict,
+    names: OnceCell<Vec<String>>,
+    facts: OnceCell<Facts>,
 }
 
 impl Salt {
     pub fn new(renderer: &Renderer) -> Self {
-        let (grains, pillar) = (Dict::from(&*renderer.grains), Dict::from(&*renderer.pillar));
-        let opts = Dict::from(&renderer.config.raw);
-        opts.insert_str("grains".into(), Value::Dict(grains.clone()));
-        opts.insert_str("pillar".into(), Value::Dict(pillar.clone()));
-        Self { functions: Rc::clone(&renderer.functions), grains, pillar, opts }
+        Self {
+            config: Arc::clone(&renderer.config),
+            grains: Arc::clone(&renderer.grains),
+            pillar: Arc::clone(&renderer.pillar),
+            functions: Rc::clone(&renderer.functions),
+            names: OnceCell::new(),
+            facts: OnceCell::new(),
+        }
     }
 
-    pub fn define_in(self: &Rc<Self>, session: &Session) {
-        session.set_global("salt", Value::object(Loader(Rc::clone(self))));
-        for (name, dict) in
-            [("grains", &self.grains), ("pillar", &self.pillar), ("opts", &self.opts)]
-        {
-            session.set_global(name, Value::Dict(dict.clone()));
-        }
+    pub fn variable(self: &Rc<Self>) -> Value {
+        Value::object(Loader(Rc::clone(self)))
+    }
+
+    /// The copy that functions read.
+    pub fn facts(&self) -> &Facts {
+        self.facts.get_or_init(|| self.fresh_facts())
+    }
+
+    pub fn fresh_facts(&self) -> Facts {
+        Facts::new(&self.config, &self.grains, &self.pillar)
+    }
+
+    fn names(&self) -> &[String] {
+        self.names.get_or_init(|| self.functions.names())
     }
 
     /// What might have been meant, if `message` says that `salt` or a module of it lacks a name.
     pub fn names_lacking(&self, message: &str) -> Option<Vec<String>> {
-        let names = self.functions.names();
+        let names = self.names();
         let parts = names.iter().filter_map(|name| name.split_once('.'));
         match message.split(['\'', ' ']).nth(1)? {
             LOADER_TYPE => {
-                Some(parts.map(|(module, _)| module.to_owned()).chain(names.clone()).collect())
+                Some(parts.map(|(module, _)| module.to_owned()).chain(names.to_vec()).collect())
             }
             MODULE_TYPE => Some(parts.map(|(_, function)| function.to_owned()).collect()),
             _ => None,
@@ -56,10 +73,27 @@ impl Salt {
     }
 
     fn call(&self, name: &str, args: Args) -> Result<Value> {
+        if let Some(merge) = merging::named(name) {
+            return merge(args);
+        }
+        let found = lookups::named(name).map(|lookup| lookup(self, args.clone())).transpose()?;
+        found.flatten().map_or_else(|| self.call_host(name, args), Ok)
+    }
+
+    pub fn call_host(&self, name: &str, args: Args) -> Result<Value> {
         let positional = args.positional.iter().map(Value::to_data).collect::<Result<_>>()?;
         let named = args.named.iter().map(|(name, value)| Ok((&**name, value.to_data()?)));
-        let result = self.functions.call(name, positional, named.collect::<Result<Map>>()?);
-        result.map(|data| Value::from(&data)).map_err(|cause| Error::new(ErrorKind::Host, cause))
+        let is_ordered = match name.split_once('.') {
+            Some(("slsutil", "renderer")) => true,
+            Some(("pillar" | "config", _)) => self.facts().is_masterless,
+            _ => false,
+        };
+        match self.functions.call(name, positional, named.collect::<Result<Map>>()?) {
+            Ok(data) if is_ordered => Ok(Value::ordered(&data)),
+            Ok(data) => Ok(Value::from(&data)),
+            Err(CallError::Failed(cause)) => Err(Error::new(ErrorKind::Host, cause)),
+            Err(CallError::Raised(cause)) => Err(Error::new(ErrorKind::Python, cause)),
+        }
     }
 }
 
@@ -84,11 +118,11 @@ impl Object for Loader {
             })),
             "keys" => Some(Value::function(move |_, args| {
                 args.none("keys")?;
-                Ok(Value::list(salt.functions.names().into_iter().map(Value::from).collect()))
+                Ok(Value::list(salt.names().iter().cloned().map(Value::from).collect()))
             })),
             _ => {
                 let prefix = format!("{name}.");
-                let exists = salt.functions.names().iter().any(|name| name.starts_with(&prefix));
+                let exists = salt.names().iter().any(|name| name.starts_with(&prefix));
                 exists.then(|| Value::object(Module { salt, prefix }))
             }
         })

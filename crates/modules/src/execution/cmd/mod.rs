@@ -19,6 +19,8 @@ use saltire_value::{Map, Value, map, python};
 use self::execute::{Report, check_permitted, execute};
 use self::options::{All, Background, OneStream, Options, Retcode, Run, Shell};
 pub(crate) use self::text::split_words;
+use super::templating::Templating;
+use crate::files::Client;
 use crate::function::{Function, Kwargs, Named};
 use crate::{Context, Error, Result, function, functions, system};
 
@@ -62,9 +64,10 @@ pub fn functions() -> Vec<Function<Context>> {
 ///     success_retcodes       exit statuses that count as 0
 ///     success_stdout         text in the output that means success; success_stderr likewise
 ///     ignore_retcode         the job succeeds whatever the status
+///     template               what to render the command and `cwd` with, such as jinja
 ///     raise_err              a failure is an error instead of a result
 ///
-/// `template` and `use_vt` are refused.
+/// `use_vt` is refused.
 ///
 ///     salt '*' cmd.run 'du -sh * | sort -h' cwd=/var/log timeout=30
 #[function]
@@ -123,9 +126,30 @@ fn combined_output(context: &Context, cmd: Value, mut given: Kwargs) -> Result<S
     if raise_err && retcode.unwrap_or(0) != 0 { Err(Error::Execution(stdout)) } else { Ok(stdout) }
 }
 
-fn report(context: &Context, cmd: Value, given: Kwargs, redirect_stderr: bool) -> Result<Report> {
+fn report(
+    context: &Context,
+    cmd: Value,
+    mut given: Kwargs,
+    redirect_stderr: bool,
+) -> Result<Report> {
+    let cmd = rendered(context, cmd, &mut given)?;
     check_permitted(context, &cmd)?;
     execute(context, cmd, &Options::read(context, given, redirect_stderr)?)
+}
+
+/// Applies `template` to the command and to `cwd`.
+fn rendered(context: &Context, cmd: Value, given: &mut Kwargs) -> Result<Value> {
+    let Some(template) = Templating::take(context, given)? else { return Ok(cmd) };
+    let client = Client::new(context, given.take("saltenv")?);
+    let Value::Str(line) = cmd else {
+        let message = format!("With 'template', 'cmd' must be text, not {}", cmd.type_name());
+        return Err(Error::Invocation(message));
+    };
+    let line = template.argument(&client, "cmd", line)?;
+    if let Some(cwd) = given.take::<Option<String>>("cwd")? {
+        given.0.insert("cwd", template.argument(&client, "cwd", cwd)?);
+    }
+    Ok(line.into())
 }
 
 /// The path of the program `cmd`, or `None`. The system's folders are searched after `PATH`.

@@ -99,13 +99,19 @@ pub(super) struct Options {
 }
 
 impl Options {
+    /// Whether a keyword is one of the options, which a script's template does not see.
+    pub(super) fn has(name: &str) -> bool {
+        let others = ["stdin_raw_newlines", "stdout", "stderr", "with_communicate"];
+        Run::NAMES.split_whitespace().chain(others).any(|option| option == name)
+    }
+
     /// `redirect_stderr` is the caller's to decide, as only some functions offer the choice.
     pub(super) fn read(
         context: &Context,
         mut given: Kwargs,
         redirect_stderr: bool,
     ) -> Result<Self> {
-        for name in ["template", "use_vt", "stdout", "stderr", "with_communicate"] {
+        for name in ["use_vt", "stdout", "stderr", "with_communicate"] {
             if given.flag(name, false) {
                 return Err(Error::unsupported(name));
             }

@@ -14,6 +14,7 @@ use super::execute::{check_permitted, checked_cwd, execute};
 use super::options::{Code, Options, Script, ScriptRetcode};
 use super::text::split_words;
 use crate::error::os_error;
+use crate::execution::templating::Templating;
 use crate::files::Client;
 use crate::function::{Kwargs, Named};
 use crate::{Context, Error, Result, function};
@@ -21,29 +22,25 @@ use crate::{Context, Error, Result, function};
 /// Fetches the script at `source` and runs it, as `cmd.run_all` runs a command.
 ///
 /// `source` is a `salt://` URL or an absolute path. `args` is a list, or text to split into words.
+/// With `template=jinja` it is rendered first; other keywords, and the entries of `context`, are
+/// its variables.
 ///
 ///     salt '*' cmd.script salt://scripts/rotate.sh 'daily --verbose'
 #[function]
 pub(super) fn script(context: &Context, source: String, options: Named<Script>) -> Result<Map> {
-    run_script(context, &source, options.keywords, false)
+    run_script(context, &source, options.keywords)
 }
 
 /// Runs a script as `cmd.script` does, and returns only its exit status.
 ///
-/// Unless `template=None` is given, Salt renders the script with Jinja. Saltire cannot, and so
-/// refuses a script that Jinja would change.
+/// Unless `template=None` is given, the script is first rendered with Jinja.
 #[function]
 pub(super) fn script_retcode(
     context: &Context,
     source: String,
     options: Named<ScriptRetcode>,
 ) -> Result<Value> {
-    let mut given = options.keywords;
-    let is_template = given.0.get_str("template") == Some("jinja");
-    if is_template {
-        given.0.remove("template");
-    }
-    Ok(run_script(context, &source, given, is_template)?.remove("retcode").into())
+    Ok(run_script(context, &source, options.keywords)?.remove("retcode").into())
 }
 
 /// Writes `code` to a file, runs it with the interpreter `lang`, and returns its standard output.
@@ -85,12 +82,7 @@ pub(super) fn exec_code_all(
     run_staged(context, file, words, options)
 }
 
-fn run_script(
-    context: &Context,
-    source: &str,
-    mut given: Kwargs,
-    is_template: bool,
-) -> Result<Map> {
+fn run_script(context: &Context, source: &str, mut given: Kwargs) -> Result<Map> {
     let args = match given.take("args")? {
         Value::Null => Vec::new(),
         Value::List(args) => args,
@@ -98,6 +90,7 @@ fn run_script(
         arg => vec![arg],
     };
     let client = Client::new(context, given.take("saltenv")?);
+    let template = take_template(context, &mut given)?;
     let mut options = Options::read(context, given, false)?;
     let folder = options
         .cwd
@@ -112,19 +105,25 @@ fn run_script(
             map! { "pid" => 0, "retcode" => 1, "stdout" => "", "stderr" => "", "cache_error" => true },
         );
     };
-    let content = fs::read(&cached).map_err(|error| Error::Execution(os_error(&error, &cached)))?;
-    if is_template && content.windows(2).any(|pair| matches!(pair, b"{{" | b"{%" | b"{#")) {
-        return Err(Error::Invocation(format!(
-            "Saltire does not support the argument 'template', which is 'jinja' by default. \
-             To run {source} as it is, pass template=None"
-        )));
-    }
+    let content = match template {
+        Some(template) => template.file(&client, source, &cached)?,
+        None => fs::read(&cached).map_err(|error| Error::Execution(os_error(&error, &cached)))?,
+    };
     let suffix = cached.extension().map(|extension| format!(".{}", extension.display()));
     let file = stage(&content, &folder, &suffix.unwrap_or_default(), &options)?;
     // A shell would take the arguments for its own.
     options.python_shell &= args.is_empty();
     let words = [name_of(&file).into()].into_iter().chain(args).collect();
     run_staged(context, file, words, options)
+}
+
+fn take_template(context: &Context, given: &mut Kwargs) -> Result<Option<Templating>> {
+    let Some(template) = Templating::take(context, given)? else { return Ok(None) };
+    let is_option = |(name, _): &(Value, Value)| name.as_str().is_some_and(Options::has);
+    let (options, variables): (Vec<_>, Vec<_>) =
+        std::mem::take(&mut given.0).into_iter().partition(is_option);
+    given.0.extend(options);
+    template.with_variables(Kwargs(Map::from_iter(variables))).map(Some)
 }
 
 /// A file that only the command's user can read. It is removed when dropped.

@@ -109,9 +109,7 @@ fn runas_takes_on_the_user_and_drops_our_groups() {
 fn what_cannot_be_honoured_is_refused_before_anything_runs() {
     let minion = Minion::new("");
     let touch = format!("touch {}", minion.path("ran"));
-    for argument in
-        ["template=jinja", "use_vt=True", "output_encoding=cp500", "env=A=b", "timeout=soon"]
-    {
+    for argument in ["use_vt=True", "output_encoding=cp500", "env=A=b", "timeout=soon"] {
         let name = argument.split('=').next().unwrap();
         assert!(minion.failure("cmd.run", list![&touch, argument]).contains(&format!("'{name}'")));
     }
@@ -147,7 +145,7 @@ fn a_script_that_cannot_run_fails_the_job() {
     assert!(
         minion.failure("cmd.script", list!["salt://plain", "umask=9"]).contains("Invalid umask")
     );
-    assert!(minion.failure("cmd.script_retcode", list!["salt://braces"]).contains("'template'"));
+    assert!(minion.failure("cmd.script_retcode", list!["salt://braces"]).contains("Jinja syntax"));
     assert_eq!(
         minion.value("cmd.script_retcode", list!["salt://braces", "template=None"]),
         0.into()

@@ -6,11 +6,13 @@ mod tests;
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use saltire_value::pattern::{Glob, python_regex};
 use saltire_value::{Map, Value, map, python};
 
+use super::templating::Templating;
 use crate::error::{os_error, warn_unused};
 use crate::files::{self, Checksum, Client, Download, FileHash, Listing, Origin, Source};
 use crate::function::{Function, Kwargs, Named, Signature};
@@ -21,6 +23,7 @@ pub fn functions() -> Vec<Function<Context>> {
         get_file,
         get_dir,
         get_file_str,
+        get_template,
         get_url,
         cache_file,
         cache_files,
@@ -40,7 +43,8 @@ pub fn functions() -> Vec<Function<Context>> {
 /// Copies a `salt://` file to `dest`, which changes only once the whole file has matched its hash.
 ///
 /// Returns the path written; `''` if there is no such file; or `False` if the folder of `dest` is
-/// missing and `makedirs` is not set. `gzip`, from 1 to 9, compresses the transfer.
+/// missing and `makedirs` is not set. `gzip`, from 1 to 9, compresses the transfer. With
+/// `template=jinja`, the two paths are rendered first; the file is not.
 ///
 ///     salt '*' cp.get_file salt://motd /etc/motd
 #[function]
@@ -52,7 +56,7 @@ fn get_file(
     #[default(false)] makedirs: bool,
     options: Named<Transfer>,
 ) -> Result<Value> {
-    let client = Transfer::client(context, saltenv, options.keywords)?;
+    let (client, [path, dest]) = Transfer::prepare(context, saltenv, [path, dest], options)?;
     let Some(source) = client.locate(&path) else {
         return if Path::new(&path).is_file() { Err(not_served(&path)) } else { Ok("".into()) };
     };
@@ -78,7 +82,7 @@ fn get_dir(
     saltenv: Option<String>,
     options: Named<Transfer>,
 ) -> Result<Vec<String>> {
-    let client = Transfer::client(context, saltenv, options.keywords)?;
+    let (client, [path, dest]) = Transfer::prepare(context, saltenv, [path, dest], options)?;
     let folder = folder_of(&client, &path)?;
     let above = folder.rfind('/').map_or(0, |slash| slash + 1);
     let local = |name: &str| format!("{dest}/{}", &name[above..]);
@@ -102,6 +106,44 @@ fn get_dir(
     Ok(written)
 }
 
+/// Renders the file at `path` into `dest`, which only its owner may then read, and returns `dest`.
+///
+/// Other keywords, and the entries of `context`, become variables. Returns `''` if there is no such
+/// file, or if the folder of `dest` is missing and `makedirs` is not set.
+///
+///     salt '*' cp.get_template salt://motd.jinja /etc/motd
+#[function]
+fn get_template(
+    context: &Context,
+    path: String,
+    dest: String,
+    #[default("jinja")] template: String,
+    saltenv: Option<String>,
+    #[default(false)] makedirs: bool,
+    kwargs: Kwargs,
+) -> Result<String> {
+    let client = Client::new(context, saltenv);
+    let Some(local) = client.cache(&path)?.filter(|local| local.exists()) else {
+        return Ok(String::new());
+    };
+    let content =
+        Templating::with_engine(template).with_variables(kwargs)?.file(&client, &path, &local)?;
+    let (dest, makedirs) = if dest.is_empty() {
+        (client.web_cache_path(&path)?, true)
+    } else {
+        (dest.into(), makedirs)
+    };
+    let folder = dest.parent().unwrap_or(&dest);
+    if makedirs {
+        make_folder(folder)?;
+    } else if !folder.is_dir() {
+        return Ok(String::new());
+    }
+    let failed = |error| Error::Execution(os_error(&error, &dest));
+    files::replace(&dest, Some(0o600), |file| file.write_all(&content).map_err(failed))?;
+    Ok(text(dest))
+}
+
 struct Transfer;
 
 impl Signature for Transfer {
@@ -109,17 +151,26 @@ impl Signature for Transfer {
 }
 
 impl Transfer {
-    fn client(context: &Context, saltenv: Option<String>, mut given: Kwargs) -> Result<Client<'_>> {
-        if given.flag("template", false) {
-            return Err(Error::unsupported("template"));
-        }
-        let mut client = Client::new(context, saltenv);
+    fn prepare(
+        context: &Context,
+        saltenv: Option<String>,
+        [path, dest]: [String; 2],
+        options: Named<Self>,
+    ) -> Result<(Client<'_>, [String; 2])> {
+        let (mut client, mut given) = (Client::new(context, saltenv), options.keywords);
+        let paths = match Templating::take(context, &mut given)? {
+            Some(template) => [
+                template.argument(&client, "path", path)?,
+                template.argument(&client, "dest", dest)?,
+            ],
+            None => [path, dest],
+        };
         client.gzip = match given.0.get("gzip") {
             Some(Value::Bool(_)) => given.flag("gzip", false).into(),
             _ => given.take::<Option<i64>>("gzip")?.unwrap_or(0).clamp(0, 9) as u32,
         };
         given.warn_unused();
-        Ok(client)
+        Ok((client, paths))
     }
 }
 
