@@ -4,6 +4,7 @@
 // Lets `#[function]` name this crate the same way inside it and outside.
 extern crate self as saltire_modules;
 
+mod accounts;
 mod context;
 mod error;
 mod execution;

@@ -5,18 +5,23 @@ mod defaults;
 mod disk;
 mod event;
 mod grains;
+mod group;
 mod log;
 mod lookup;
 mod matching;
 mod network;
 mod pillar;
+pub(crate) mod service;
+mod shadow;
 mod slsutil;
 mod state;
 mod status;
 mod sys;
 mod templating;
 mod test;
+mod user;
 
+pub(crate) use self::grains::is_true;
 use crate::Context;
 use crate::function::Registry;
 
@@ -31,12 +36,16 @@ pub fn builtin() -> Registry<Context> {
         .with("event", event::functions())
         .with("grains", grains::functions())
         .with("log", log::functions())
+        .with("group", group::functions())
         .with("match", matching::functions())
         .with("network", network::functions())
         .with("pillar", pillar::functions())
+        .with("service", service::functions())
+        .with("shadow", shadow::functions())
         .with("slsutil", slsutil::functions())
         .with("state", state::functions())
         .with("status", status::functions())
         .with("sys", sys::functions())
         .with("test", test::functions())
+        .with("user", user::functions())
 }

@@ -8,9 +8,12 @@
 //! them. A module's `mod_watch` is called with the state's arguments and `sfun`, its function.
 
 mod cmd;
+mod group;
 mod module;
 mod report;
+mod service;
 mod test;
+mod user;
 
 use std::ops::Deref;
 use std::rc::Rc;
@@ -49,6 +52,9 @@ impl Deref for State {
 pub fn builtin() -> Registry<State> {
     Registry::default()
         .with("cmd", cmd::functions())
+        .with("group", group::functions())
         .with("module", module::functions())
+        .with("service", service::functions())
         .with("test", test::functions())
+        .with("user", user::functions())
 }

@@ -7,12 +7,14 @@ mod netlink;
 mod programs;
 pub mod resolver;
 pub mod routes;
+mod tool;
 
 use std::fs;
 use std::path::PathBuf;
 
-pub use programs::{TOOL_LIMIT, installed, run, run_checked};
+pub use programs::{Output, TOOL_LIMIT, installed, run, run_checked};
 pub use saltire_config::host::time_zone;
+pub use tool::Tool;
 
 /// A host, as far as its files and its tools tell. What cannot be read counts as absent.
 pub trait Machine: Sync {

@@ -140,7 +140,7 @@ fn sanitized(mut grains: Map, sanitize: &Value) -> Map {
 }
 
 /// Salt's stricter test of a flag: a number above zero, or the word `true`.
-fn is_true(flag: &Value) -> bool {
+pub(crate) fn is_true(flag: &Value) -> bool {
     match flag {
         Value::Str(text) => text
             .trim()
