@@ -85,7 +85,7 @@ impl From<Vec<Value>> for Args {
 }
 
 /// Readings of an optional argument.
-pub(crate) trait Optional {
+pub trait Optional {
     /// Without `None`, where that is the parameter's default.
     fn given(self) -> Option<Value>;
     fn flag_or(self, default: bool) -> Result<bool>;

@@ -102,14 +102,16 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// An [`Error`] from a format string: one of Python's own, unless a kind comes first.
+#[macro_export]
 macro_rules! error {
     ($kind:ident, $($format:tt)+) => {
         $crate::Error::new($crate::ErrorKind::$kind, format!($($format)+))
     };
-    ($($format:tt)+) => { error!(Python, $($format)+) };
+    ($($format:tt)+) => { $crate::error!(Python, $($format)+) };
 }
 
 /// Returns an [`error!`].
+#[macro_export]
 macro_rules! fail {
-    ($($error:tt)+) => { return Err(error!($($error)+)) };
+    ($($error:tt)+) => { return Err($crate::error!($($error)+)) };
 }

@@ -29,7 +29,7 @@
 //!   `break` outside a loop, is in other words too.
 //! - Jinja2 fails on some templates before it runs them: on an undefined value among constants, as
 //!   in `[]|first or 1`, and on a new name in the filter of a `set` block. Here they run.
-//! - Objects print without their addresses. `pprint` breaks a long tuple as it would a list.
+//! - Objects print without their addresses.
 //! - `striptags` knows only the common named entities. Character classes are those of Rust's
 //!   Unicode tables, and only ASCII digits are digits.
 //! - `-2 ** x` is `(-2) ** x`, which in Jinja2 it is only if `x` is a constant.
@@ -50,10 +50,13 @@ mod syntax;
 mod tests;
 mod value;
 
-pub use args::Args;
+pub use args::{Args, Optional};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Place, Result};
+pub use python::{parse_float, parse_int, to_float};
 pub use session::{Loader, Session};
 pub use stock::wrap::wrap;
 pub use syntax::{Expression, Options, Statement, Tag, Template};
-pub use value::{Dict, Items, List, Object, Tuple, Undefined, Value};
+pub use value::{
+    Dict, Items, List, Object, Operator, Tuple, Undefined, Value, float_to_int, sort_by_keys,
+};

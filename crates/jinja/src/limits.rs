@@ -25,14 +25,14 @@ pub const MAX_PRECISION: usize = 10_000;
 /// Turns of loops and calls of macros and templates in one session.
 pub const MAX_STEPS: usize = 100_000_000;
 
-pub(crate) fn check_text(bytes: usize) -> Result<()> {
+pub fn check_text(bytes: usize) -> Result<()> {
     if bytes > MAX_TEXT {
         fail!(Limit, "text is longer than the limit of {MAX_TEXT} bytes");
     }
     Ok(())
 }
 
-pub(crate) fn check_items(count: usize) -> Result<()> {
+pub fn check_items(count: usize) -> Result<()> {
     if count > MAX_ITEMS {
         fail!(Limit, "a value has more items than the limit of {MAX_ITEMS}");
     }

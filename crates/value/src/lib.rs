@@ -1,6 +1,7 @@
 //! Salt's data, and the formats that it travels in.
 
 pub mod args;
+mod binary;
 mod convert;
 pub mod json;
 mod map;
@@ -13,6 +14,7 @@ mod typed;
 mod value;
 pub mod yaml;
 
+pub use binary::is_binary;
 pub use map::Map;
 pub use typed::{ShapeError, from_value, to_value};
 pub use value::Value;

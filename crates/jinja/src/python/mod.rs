@@ -12,7 +12,7 @@ mod text;
 use std::rc::Rc;
 
 pub(crate) use collections::update;
-pub(crate) use number::{parse_float, parse_int, to_float};
+pub use number::{parse_float, parse_int, to_float};
 pub(crate) use percent::percent_format;
 pub(crate) use spec::to_ascii;
 pub(crate) use text::{call as text_method, is_lower, is_upper, replace};

@@ -16,7 +16,7 @@ fn without_underscores(text: &str, radix: u32) -> Option<String> {
 }
 
 /// Python's `int(text, base)`, or `None` where that fails.
-pub(crate) fn parse_int(text: &str, base: i128) -> Result<Option<i128>> {
+pub fn parse_int(text: &str, base: i128) -> Result<Option<i128>> {
     let text = text.trim_matches(is_space).to_ascii_lowercase();
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
     let prefixed = [("0b", 2), ("0o", 8), ("0x", 16)].into_iter().find_map(|(prefix, radix)| {
@@ -43,12 +43,12 @@ pub(crate) fn parse_int(text: &str, base: i128) -> Result<Option<i128>> {
 }
 
 /// Python's `float(text)`, or `None` where that fails.
-pub(crate) fn parse_float(text: &str) -> Option<f64> {
+pub fn parse_float(text: &str) -> Option<f64> {
     without_underscores(text.trim_matches(is_space), 10)?.parse().ok()
 }
 
 /// Python's `float(value)`.
-pub(crate) fn to_float(value: &Value) -> Result<f64> {
+pub fn to_float(value: &Value) -> Result<f64> {
     match value.defined()? {
         Value::Str(text) | Value::Markup(text) => parse_float(text)
             .ok_or_else(|| error!("could not convert string to float: {}", quoted(text))),

@@ -1,6 +1,6 @@
 //! Filters for text.
 
-use saltire_value::python::{is_space, pformat, split_lines};
+use saltire_value::python::{is_space, split_lines};
 
 use super::{Filters, is_word};
 use crate::args::Optional;
@@ -15,7 +15,7 @@ pub(super) const FILTERS: Filters = &[
     ("format", format),
     ("indent", indent),
     ("lower", |_, value, args| text_method(&value.to_string_value()?, "lower", args)),
-    ("pprint", pretty),
+    ("pprint", |_, value, args| args.none("pprint").and(value.pretty()).map(Value::from)),
     ("replace", replace),
     ("string", |_, value, args| args.none("string").and_then(|()| value.to_string_value())),
     ("title", title),
@@ -128,20 +128,4 @@ fn truncate(_: &Session, value: Value, args: Args) -> Result<Value> {
             .swap_remove(0);
     }
     Operator::Add.apply(&kept, &end)
-}
-
-fn pretty(_: &Session, value: Value, args: Args) -> Result<Value> {
-    args.none("pprint")?;
-    let line = value.repr()?;
-    let is_plain = matches!(
-        value,
-        Value::Str(_) | Value::Bytes(_) | Value::List(_) | Value::Tuple(_) | Value::Dict(_)
-    );
-    let Some(data) = is_plain.then(|| value.to_data().ok()).flatten() else {
-        return Ok(line.into());
-    };
-    let laid_out = pformat(&data, 1);
-    // Data has no tuples or markup, so what holds those and fits on a line is left as it prints.
-    let is_exact = saltire_value::python::repr(&data) == line;
-    Ok(if is_exact || laid_out.contains('\n') { laid_out } else { line }.into())
 }

@@ -5,7 +5,7 @@ use crate::limits::{check_items, check_text, integer_overflow, repeat_text};
 use crate::{Result, python};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Operator {
+pub enum Operator {
     Add,
     Subtract,
     Multiply,
@@ -109,7 +109,7 @@ fn divide_down(left: f64, right: f64) -> (f64, f64) {
 }
 
 /// Python's `int(number)`.
-pub(crate) fn float_to_int(number: f64) -> Result<i128> {
+pub fn float_to_int(number: f64) -> Result<i128> {
     match number {
         _ if number.is_nan() => fail!("cannot convert float NaN to integer"),
         _ if number.is_infinite() => fail!("cannot convert float infinity to integer"),

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use saltire_value::{Value as Data, python};
 
-use super::{Range, Value, View, ViewOf};
+use super::{Range, Value};
 use crate::Result;
 use crate::limits::Walk;
 
@@ -110,7 +110,7 @@ fn all<T>(items: impl IntoIterator<Item = T>, test: impl FnMut(T) -> Result<bool
 }
 
 fn equal(left: &Value, right: &Value, walk: &mut Walk) -> Result<bool> {
-    let is_set = |value: &Value| value.as_object::<View>().is_some_and(|v| v.of != ViewOf::Values);
+    let is_set = |value: &Value| matches!(value.type_name(), "set" | "dict_keys" | "dict_items");
     Ok(match (left.usable()?, right.usable()?) {
         (Value::None, Value::None) | (Value::Undefined(_), Value::Undefined(_)) => true,
         (Value::Str(left) | Value::Markup(left), Value::Str(right) | Value::Markup(right)) => {
@@ -183,10 +183,7 @@ impl Value {
 }
 
 /// Python's stable sort of `(key, item)` pairs. Rust's may panic when keys have no total order.
-pub(crate) fn sort_by_keys(
-    mut pairs: Vec<(Value, Value)>,
-    reverse: bool,
-) -> Result<Vec<(Value, Value)>> {
+pub fn sort_by_keys(mut pairs: Vec<(Value, Value)>, reverse: bool) -> Result<Vec<(Value, Value)>> {
     if reverse {
         pairs.reverse();
     }

@@ -101,7 +101,8 @@ impl Value {
         Self::iterator("generator", produce)
     }
 
-    pub(crate) fn iterator(
+    /// [`Self::generator`] for an iterator of another class.
+    pub fn iterator(
         kind: &'static str,
         produce: impl FnOnce(&mut Vec<Self>) -> Result<()>,
     ) -> Result<Self> {

@@ -13,8 +13,9 @@ use std::any::Any;
 use std::rc::Rc;
 
 pub(crate) use access::{Slice, attribute_only};
-pub(crate) use arithmetic::{Operator, float_to_int};
-pub(crate) use compare::{Comparison, sort_by_keys};
+pub use arithmetic::{Operator, float_to_int};
+pub(crate) use compare::Comparison;
+pub use compare::sort_by_keys;
 pub(crate) use containers::Key;
 pub use containers::{Dict, List, Tuple};
 pub(crate) use iterables::{Range, View, ViewOf};

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::rc::Rc;
 
-use saltire_value::{Value as Data, python};
+use saltire_value::python::{self, Shape};
+use saltire_value::{Map, Value as Data};
 
 use super::{Value, View};
 use crate::Result;
@@ -15,7 +16,46 @@ pub(crate) fn quoted(text: &str) -> String {
     python::repr(&text.into())
 }
 
+fn pair_as_tuple((key, item): (Value, Value)) -> Value {
+    Value::tuple(vec![key, item])
+}
+
+/// The value as `pprint` sees it.
+fn shape(value: &Value, walk: &mut Walk) -> Result<Shape> {
+    let (open, items, close) = match value {
+        Value::Str(_) | Value::Bytes(_) => return value.to_data().map(Shape::Scalar),
+        Value::List(list) => ("[", list.to_vec(), "]"),
+        Value::Tuple(items) => ("(", items.to_vec(), if items.len() == 1 { ",)" } else { ")" }),
+        Value::Dict(dict) if !dict.is_ordered() => return dict_shape(&dict.pairs(), walk),
+        Value::Dict(dict) if value.is_true()? => {
+            ("OrderedDict([", dict.pairs().into_iter().map(pair_as_tuple).collect(), "])")
+        }
+        _ => return value.repr().map(Shape::Word),
+    };
+    walk.enter(items.len(), |walk| {
+        let items = items.iter().map(|item| shape(item, walk)).collect::<Result<_>>()?;
+        Ok(Shape::Items(open, items, close))
+    })
+}
+
+fn dict_shape(pairs: &[(Value, Value)], walk: &mut Walk) -> Result<Shape> {
+    let keys = pairs.iter().map(|(key, _)| Ok((key.to_data()?, Data::Null)));
+    let keys = keys.collect::<Result<Map>>()?;
+    let order = Shape::order(&keys).into_iter().filter_map(|(key, _)| keys.get_index_of(key));
+    walk.enter(pairs.len(), |walk| {
+        let entry = |at: usize| Ok((pairs[at].0.repr()?, shape(&pairs[at].1, walk)?));
+        order.map(entry).collect::<Result<_>>().map(Shape::Dict)
+    })
+}
+
 impl Value {
+    /// Python's `pprint.pformat(value)`.
+    pub fn pretty(&self) -> Result<String> {
+        // This bounds the size.
+        self.repr()?;
+        Ok(shape(self, &mut Walk::default())?.lay_out(1))
+    }
+
     /// Python's `str(value)`.
     pub fn to_text(&self) -> Result<Rc<str>> {
         match self.usable()? {
@@ -28,11 +68,15 @@ impl Value {
 
     /// Python's `repr(value)`.
     pub fn repr(&self) -> Result<String> {
-        self.repr_quoting(|_| None)
+        self.print(None)
     }
 
     /// The `repr`, in which `quote` may write any string that is the value of a dict's entry.
     pub fn repr_quoting(&self, quote: Quote) -> Result<String> {
+        self.print(Some(quote))
+    }
+
+    fn print(&self, quote: Option<Quote>) -> Result<String> {
         let mut printer = Printer { out: String::new(), open: Vec::new(), quote };
         printer.value(self, &mut Walk::default())?;
         Ok(printer.out)
@@ -74,7 +118,8 @@ impl fmt::Debug for Value {
 type Quote = fn(&str) -> Option<String>;
 
 struct Printer {
-    quote: Quote,
+    /// With it, ordered dicts print as plain ones.
+    quote: Option<Quote>,
     out: String,
     open: Vec<Option<usize>>,
 }
@@ -96,11 +141,17 @@ impl Printer {
                 let close = if items.len() == 1 { ",)" } else { ")" };
                 return self.items(value, ["(", close], items, walk, item);
             }
+            Value::Dict(dict) if dict.is_ordered() && self.quote.is_none() => {
+                let pairs = Vec::from_iter(dict.pairs().into_iter().map(pair_as_tuple));
+                let ends =
+                    if pairs.is_empty() { ["OrderedDict(", ")"] } else { ["OrderedDict([", "])"] };
+                return self.items(value, ends, &pairs, walk, item);
+            }
             Value::Dict(dict) => {
                 return self.items(value, ["{", "}"], &dict.pairs(), walk, |this, pair, walk| {
                     this.value(&pair.0, walk)?;
                     this.out.push_str(": ");
-                    match pair.1.as_str().and_then(this.quote) {
+                    match pair.1.as_str().and_then(|text| this.quote?(text)) {
                         Some(text) => push_text(&mut this.out, &text),
                         None => this.value(&pair.1, walk),
                     }

@@ -2,6 +2,7 @@
 
 mod facts;
 mod failure;
+mod filters;
 mod globals;
 mod loader;
 mod lookups;
@@ -102,6 +103,7 @@ fn environment() -> Environment {
     let mut environment = Environment::default();
     environment.set_finalizer(printing::finalize);
     globals::install(&mut environment);
+    filters::install(&mut environment);
     tags::install(&mut environment);
     environment
 }

@@ -1,13 +1,25 @@
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use super::Flags;
 use super::translate::translate;
 
 const BACKTRACK_LIMIT: usize = 1_000_000;
+/// Each place where a match fails to start counts as a step, and a whole file has many.
+const BACKTRACK_LIMIT_IN_FILES: usize = 200_000_000;
 
 /// A regular expression in Python's syntax.
 #[derive(Clone, Debug)]
 pub struct Regex {
     source: String,
+    names: Vec<Option<String>>,
     compiled: fancy_regex::Regex,
+    /// The same without empty matches, which is tried wherever one was just found.
+    not_empty: OnceLock<Option<Box<fancy_regex::Regex>>>,
 }
+
+/// Where a whole match lies, then each group that took part in it.
+pub type Groups = Vec<Option<Range<usize>>>;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RegexError {
@@ -15,23 +27,52 @@ pub enum RegexError {
     Invalid { pattern: String, cause: String },
     #[error("the regular expression '{pattern}' takes too many steps to match")]
     TooCostly { pattern: String },
+    #[error("'{replacement}' is not a valid replacement: {cause}")]
+    Replacement { replacement: String, cause: String },
 }
 
 /// Python's `re.compile`.
 pub fn python_regex(pattern: &str) -> Result<Regex, RegexError> {
+    compile(pattern, Flags::default(), BACKTRACK_LIMIT)
+}
+
+/// Python's `re.escape`.
+pub fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if matches!(character, ' ' | '\t'..='\r') || r"()[]{}?*+-|^$\.&~#".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+fn compile(pattern: &str, flags: Flags, limit: usize) -> Result<Regex, RegexError> {
     let invalid = |cause| RegexError::Invalid { pattern: pattern.to_owned(), cause };
-    let compiled = fancy_regex::RegexBuilder::new(&translate(pattern).map_err(invalid)?)
-        .backtrack_limit(BACKTRACK_LIMIT)
+    let (translation, names) = translate(pattern, flags).map_err(invalid)?;
+    let compiled = fancy_regex::RegexBuilder::new(&translation)
+        .backtrack_limit(limit)
         .build()
         .map_err(|error| match error {
             // Its position counts in the translation, which the user never saw.
             fancy_regex::Error::ParseError(_, cause) => invalid(cause.to_string()),
             other => invalid(other.to_string()),
         })?;
-    Ok(Regex { source: pattern.to_owned(), compiled })
+    Ok(Regex { source: pattern.to_owned(), names, compiled, not_empty: OnceLock::new() })
 }
 
 impl Regex {
+    /// Python's `re.compile` with flags, and with steps enough to search a large file.
+    pub fn with_flags(pattern: &str, flags: Flags) -> Result<Self, RegexError> {
+        compile(pattern, flags, BACKTRACK_LIMIT_IN_FILES)
+    }
+
+    /// The name, if any, of each group from the first on.
+    pub fn group_names(&self) -> &[Option<String>] {
+        &self.names
+    }
+
     pub fn as_str(&self) -> &str {
         &self.source
     }
@@ -46,11 +87,58 @@ impl Regex {
         Ok(self.leftmost(text)?.is_some())
     }
 
-    fn leftmost(&self, text: &str) -> Result<Option<usize>, RegexError> {
-        match self.compiled.find(text) {
-            Ok(found) => Ok(found.map(|found| found.start())),
-            Err(_) => Err(RegexError::TooCostly { pattern: self.source.clone() }),
+    /// The groups of the first match, as Python's `re.search` finds it.
+    pub fn first(&self, text: &str) -> Result<Option<Groups>, RegexError> {
+        self.groups_from(&self.compiled, text, 0)
+    }
+
+    /// The groups of every match, as Python's `re.finditer` finds them.
+    pub fn all(&self, text: &str) -> impl Iterator<Item = Result<Groups, RegexError>> {
+        let mut previous = None;
+        std::iter::from_fn(move || {
+            let found = match &previous {
+                None => self.first(text),
+                Some(Range { start, end }) if start == end => self.after_empty(text, *end),
+                Some(Range { end, .. }) => self.groups_from(&self.compiled, text, *end),
+            };
+            if let Ok(Some(groups)) = &found {
+                previous.clone_from(&groups[0]);
+            }
+            found.transpose()
+        })
+    }
+
+    fn after_empty(&self, text: &str, at: usize) -> Result<Option<Groups>, RegexError> {
+        let Some(next) = text[at..].chars().next() else { return Ok(None) };
+        let not_empty = self.not_empty.get_or_init(|| {
+            let mut builder = fancy_regex::RegexBuilder::new(&format!(r"\G(?:{})", self.compiled));
+            builder.backtrack_limit(BACKTRACK_LIMIT).find_not_empty(true).build().ok().map(Box::new)
+        });
+        match not_empty {
+            Some(regex) if let Some(groups) = self.groups_from(regex, text, at)? => {
+                Ok(Some(groups))
+            }
+            _ => self.groups_from(&self.compiled, text, at + next.len_utf8()),
         }
+    }
+
+    fn groups_from(
+        &self,
+        regex: &fancy_regex::Regex,
+        text: &str,
+        at: usize,
+    ) -> Result<Option<Groups>, RegexError> {
+        let found = regex.captures_from_pos(text, at).map_err(|_| self.too_costly())?;
+        let groups = 0..=self.names.len();
+        Ok(found.map(|found| groups.map(|group| Some(found.get(group)?.range())).collect()))
+    }
+
+    fn too_costly(&self) -> RegexError {
+        RegexError::TooCostly { pattern: self.source.clone() }
+    }
+
+    fn leftmost(&self, text: &str) -> Result<Option<usize>, RegexError> {
+        Ok(self.compiled.find(text).map_err(|_| self.too_costly())?.map(|found| found.start()))
     }
 }
 

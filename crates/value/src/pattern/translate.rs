@@ -5,15 +5,30 @@
 
 type Outcome<T = ()> = Result<T, &'static str>;
 
-pub(super) fn translate(pattern: &str) -> Result<String, String> {
-    let mut translator = Translator { rest: pattern, ..Translator::default() };
+/// The translation, and the name, if any, of each capturing group.
+pub(super) fn translate(
+    pattern: &str,
+    given: super::Flags,
+) -> Result<(String, Vec<Option<String>>), String> {
+    let flags = Flags {
+        ascii: given.contains(super::Flags::ASCII),
+        multiline: given.contains(super::Flags::MULTILINE),
+        verbose: given.contains(super::Flags::VERBOSE),
+    };
+    let for_engine = [(super::Flags::IGNORECASE, "(?i)"), (super::Flags::DOTALL, "(?s)")];
+    let out = for_engine.iter().filter(|(flag, _)| given.contains(*flag)).map(|(_, on)| *on);
+    let mut translator =
+        Translator { rest: pattern, out: out.collect(), flags, ..Translator::default() };
     while !translator.rest.is_empty() {
         let done = &pattern[..pattern.len() - translator.rest.len()];
         translator
             .element()
             .map_err(|cause| format!("{cause} at position {}", done.chars().count()))?;
     }
-    if translator.enclosing.is_empty() { Ok(translator.out) } else { Err("missing )".into()) }
+    if !translator.enclosing.is_empty() {
+        return Err("missing )".into());
+    }
+    Ok((translator.out, translator.groups.iter().map(|name| name.map(String::from)).collect()))
 }
 
 /// The flags that are applied here. `i` and `s` are left to the engine.

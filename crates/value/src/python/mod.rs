@@ -6,6 +6,6 @@ mod repr;
 mod text;
 
 pub use order::{compare, sorted_entries};
-pub use pretty::pformat;
+pub use pretty::{Shape, pformat};
 pub use repr::{float_repr, repr, str};
-pub use text::{is_space, split_lines};
+pub use text::{is_space, lines_with_ends, split_lines};

@@ -7,23 +7,63 @@ use crate::{Map, Value};
 const WIDTH: usize = 80;
 const BYTES_PER_PIECE: usize = 4;
 
-/// Python's `pprint.pformat(value, indent)`, where the usual `indent` is 1.
-pub fn pformat(value: &Value, indent: usize) -> String {
-    let mut printer = Printer { out: String::new(), indent };
-    printer.value(&sort_keys(value), Room { left: 0, right: 0, is_root: true });
-    printer.out
+/// What is to be laid out: data, or those of Python's objects that data has no form for.
+pub enum Shape {
+    /// Never a list or a map.
+    Scalar(Value),
+    /// A `repr` that is never broken.
+    Word(String),
+    /// What opens and what closes, and the items between.
+    Items(&'static str, Vec<Self>, &'static str),
+    /// Each key's `repr` and its value, in order.
+    Dict(Vec<(String, Self)>),
 }
 
-fn sort_keys(value: &Value) -> Value {
-    match value {
-        Value::List(items) => items.iter().map(sort_keys).collect(),
-        Value::Map(map) => {
-            let entries = sorted_entries(map).unwrap_or_else(|| sorted_within_types(map));
-            Map::from_iter(entries.into_iter().map(|(key, item)| (key.clone(), sort_keys(item))))
-                .into()
+impl Shape {
+    fn of(value: &Value) -> Self {
+        match value {
+            Value::List(items) => Self::Items("[", items.iter().map(Self::of).collect(), "]"),
+            Value::Map(map) => {
+                let entry = |(key, item)| (repr(key), Self::of(item));
+                Self::Dict(Self::order(map).into_iter().map(entry).collect())
+            }
+            scalar => Self::Scalar(scalar.clone()),
         }
-        scalar => scalar.clone(),
     }
+
+    /// A map's entries as `pprint` sorts them.
+    pub fn order(map: &Map) -> Vec<(&Value, &Value)> {
+        sorted_entries(map).unwrap_or_else(|| sorted_within_types(map))
+    }
+
+    pub fn lay_out(&self, indent: usize) -> String {
+        let mut printer = Printer { out: String::new(), indent };
+        printer.value(self, Room { left: 0, right: 0, is_root: true });
+        printer.out
+    }
+
+    fn one_line(&self) -> String {
+        match self {
+            Self::Scalar(value) => repr(value),
+            Self::Word(word) => word.clone(),
+            Self::Items(open, items, close) => {
+                format!(
+                    "{open}{}{close}",
+                    Vec::from_iter(items.iter().map(Self::one_line)).join(", ")
+                )
+            }
+            Self::Dict(entries) => {
+                let entries =
+                    entries.iter().map(|(key, item)| format!("{key}: {}", item.one_line()));
+                format!("{{{}}}", Vec::from_iter(entries).join(", "))
+            }
+        }
+    }
+}
+
+/// Python's `pprint.pformat(value, indent)`, where the usual `indent` is 1.
+pub fn pformat(value: &Value, indent: usize) -> String {
+    Shape::of(value).lay_out(indent)
 }
 
 /// Keys that cannot be compared go by the names of their types, with all numbers together.
@@ -68,23 +108,25 @@ struct Printer {
 }
 
 impl Printer {
-    fn value(&mut self, value: &Value, room: Room) {
-        let one_line = repr(value);
+    fn value(&mut self, value: &Shape, room: Room) {
+        let one_line = value.one_line();
         match value {
             _ if room.fits(&one_line, true) => self.out.push_str(&one_line),
-            Value::List(items) => self.items('[', items, ']', room, Self::value),
-            Value::Map(map) => {
-                self.items('{', &Vec::from_iter(map), '}', room, |printer, (key, item), room| {
-                    let key = repr(key) + ": ";
+            Shape::Items(open, items, close) => self.items(open, items, close, room, Self::value),
+            Shape::Dict(entries) => {
+                self.items("{", entries, "}", room, |printer, (key, item), room| {
+                    let key = format!("{key}: ");
                     printer.out.push_str(&key);
                     printer.value(item, Room { left: room.left + key.chars().count(), ..room });
                 });
             }
-            Value::Str(text) => match text_pieces(text, room.for_pieces()).as_slice() {
-                [] | [_] => self.out.push_str(&one_line),
-                pieces => self.pieces(pieces, room),
-            },
-            Value::Bytes(bytes) if bytes.len() > BYTES_PER_PIECE => {
+            Shape::Scalar(Value::Str(text)) => {
+                match text_pieces(text, room.for_pieces()).as_slice() {
+                    [] | [_] => self.out.push_str(&one_line),
+                    pieces => self.pieces(pieces, room),
+                }
+            }
+            Shape::Scalar(Value::Bytes(bytes)) if bytes.len() > BYTES_PER_PIECE => {
                 self.pieces(&byte_pieces(bytes, room.for_pieces()), room);
             }
             _ => self.out.push_str(&one_line),
@@ -93,24 +135,24 @@ impl Printer {
 
     fn items<T>(
         &mut self,
-        open: char,
+        open: &str,
         items: &[T],
-        close: char,
+        close: &str,
         room: Room,
         write: fn(&mut Self, &T, Room),
     ) {
-        let left = room.left + self.indent;
-        self.out.push(open);
+        let left = room.left + open.len() - 1 + self.indent;
+        self.out.push_str(open);
         self.out.push_str(&" ".repeat(self.indent.saturating_sub(1)));
         for (index, item) in items.iter().enumerate() {
             if index > 0 {
                 self.out.push_str(",\n");
                 self.out.push_str(&" ".repeat(left));
             }
-            let right = if index + 1 == items.len() { room.right + 1 } else { 1 };
+            let right = if index + 1 == items.len() { room.right + close.len() } else { 1 };
             write(self, item, Room { left, right, is_root: false });
         }
-        self.out.push(close);
+        self.out.push_str(close);
     }
 
     fn pieces(&mut self, pieces: &[String], room: Room) {

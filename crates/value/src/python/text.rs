@@ -11,7 +11,7 @@ pub fn split_lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `str.splitlines(keepends=True)`.
-pub(super) fn lines_with_ends(mut text: &str) -> impl Iterator<Item = &str> {
+pub fn lines_with_ends(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let mut end = text.split_inclusive(ends_line).next()?.len();
         if text[..end].ends_with('\r') && text[end..].starts_with('\n') {

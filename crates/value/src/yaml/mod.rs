@@ -3,6 +3,7 @@
 mod construct;
 mod libyaml;
 mod node;
+mod outline;
 mod quoting;
 mod scalar;
 #[cfg(test)]
@@ -11,7 +12,9 @@ mod write;
 
 use std::fmt;
 
-pub use write::{Format, Layout, dump, dump_with};
+pub use outline::Outline;
+pub use quoting::escape;
+pub use write::{Format, Layout, dump, dump_outline, dump_with};
 
 use crate::Value;
 

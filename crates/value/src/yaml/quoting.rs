@@ -50,7 +50,8 @@ pub(super) fn needs_escape(character: char) -> bool {
     !is_printable(character) || is_break(character) || matches!(character, '"' | '\\')
 }
 
-pub(super) fn escape(character: char) -> String {
+/// How a character is written as an escape within double quotes.
+pub fn escape(character: char) -> String {
     let letter = match character {
         '\0' => '0',
         '\x07' => 'a',

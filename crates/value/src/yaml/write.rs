@@ -4,8 +4,9 @@
 
 use base64::Engine;
 
+use super::Outline;
 use super::quoting::{self, Quoting, Setting, is_break};
-use crate::{Map, Value, python};
+use crate::{Value, python};
 
 /// A line is folded at its first chance beyond this column.
 const WIDTH: usize = 80;
@@ -38,6 +39,11 @@ pub fn dump(value: &Value) -> String {
 }
 
 pub fn dump_with(value: &Value, format: &Format) -> String {
+    dump_outline(&Outline::of(value, format.keep_order), format)
+}
+
+/// Keys come in the outline's order.
+pub fn dump_outline(outline: &Outline, format: &Format) -> String {
     let indent = if (2..=9).contains(&format.indent) { format.indent } else { 2 };
     let mut writer = Writer {
         out: String::new(),
@@ -46,7 +52,7 @@ pub fn dump_with(value: &Value, format: &Format) -> String {
         after_space: true,
         in_margin: true,
     };
-    writer.node(value, Position::default());
+    writer.node(outline, Position::default());
     if writer.column > 0 {
         writer.out.push('\n');
     }
@@ -57,6 +63,7 @@ pub fn dump_with(value: &Value, format: &Format) -> String {
 struct Position {
     /// The indentation of the enclosing list or map.
     margin: Option<usize>,
+    in_map: bool,
     setting: Setting,
 }
 
@@ -70,56 +77,64 @@ struct Writer {
 }
 
 impl Writer {
-    fn node(&mut self, value: &Value, at: Position) {
+    fn node(&mut self, node: &Outline, at: Position) {
         // A block at the root has no indentation, but anything else continues one level in.
         let margin = at.margin.unwrap_or(0) + self.format.indent;
         let block_margin = if at.margin.is_some() { margin } else { 0 };
         let in_flow = at.setting.in_flow;
-        match value {
-            Value::List(items) if in_flow || self.flows(items.iter()) => {
+        match node {
+            Outline::List(items) if in_flow || self.flows(items.iter()) => {
                 self.flow('[', items, ']', margin, Self::node);
             }
-            Value::Map(map) if in_flow || self.flows(map.keys().chain(map.values())) => {
-                self.flow('{', &self.entries(map), '}', margin, Self::flow_entry);
+            Outline::Map(entries)
+                if in_flow || self.flows(entries.iter().flat_map(|(key, item)| [key, item])) =>
+            {
+                self.flow('{', entries, '}', margin, Self::flow_entry);
             }
             // A list that follows its key is level with that key.
-            Value::List(items) if !self.in_margin => self.block_list(items, at.margin.unwrap_or(0)),
-            Value::List(items) => self.block_list(items, block_margin),
-            Value::Map(map) => self.block_map(map, block_margin),
-            Value::Str(text) => self.text(text, margin, at.setting),
-            Value::Bytes(bytes) => self.binary(bytes, margin, at.setting),
-            Value::Null => self.word("null"),
-            Value::Bool(flag) => self.word(&flag.to_string()),
-            Value::Int(number) => self.word(&number.to_string()),
-            Value::Float(number) => self.word(&float_text(*number)),
+            Outline::List(items) if at.in_map && !self.in_margin => {
+                self.block_list(items, at.margin.unwrap_or(0));
+            }
+            Outline::List(items) => self.block_list(items, block_margin),
+            Outline::Map(entries) => self.block_map(entries, block_margin),
+            Outline::Marked(mark, inner) => {
+                self.word(mark);
+                self.node(inner, at);
+            }
+            Outline::Alias(name) => {
+                self.word(&format!("*{name}{}", if at.setting.key { " " } else { "" }));
+            }
+            Outline::Unknown => self.word("NULL"),
+            Outline::Scalar(value) => match &**value {
+                Value::Str(text) => self.text(text, margin, at.setting),
+                Value::Bytes(bytes) => self.binary(bytes, margin, at.setting),
+                Value::Null => self.word("null"),
+                Value::Bool(flag) => self.word(&flag.to_string()),
+                Value::Float(number) => self.word(&float_text(*number)),
+                other => self.word(&python::str(other)),
+            },
         }
     }
 
-    fn flows<'a>(&self, children: impl Iterator<Item = &'a Value>) -> bool {
+    fn flows<'a>(&self, children: impl Iterator<Item = &'a Outline<'a>>) -> bool {
         let mut children = children.peekable();
         match self.format.layout {
             Layout::Block => children.peek().is_none(),
             Layout::Flow => true,
-            Layout::FlowLeaves => !children
-                .any(|child| matches!(child, Value::List(_) | Value::Map(_) | Value::Bytes(_))),
+            Layout::FlowLeaves => children.all(Outline::is_leaf),
         }
     }
 
-    fn entries<'a>(&self, map: &'a Map) -> Vec<(&'a Value, &'a Value)> {
-        let sorted = if self.format.keep_order { None } else { python::sorted_entries(map) };
-        sorted.unwrap_or_else(|| map.iter().collect())
-    }
-
-    fn block_list(&mut self, items: &[Value], margin: usize) {
+    fn block_list(&mut self, items: &[Outline], margin: usize) {
         for item in items {
             self.block_mark('-', margin);
             self.node(item, Position { margin: Some(margin), ..Position::default() });
         }
     }
 
-    fn block_map(&mut self, map: &Map, margin: usize) {
-        let at = Position { margin: Some(margin), ..Position::default() };
-        for (key, value) in self.entries(map) {
+    fn block_map(&mut self, entries: &[(Outline, Outline)], margin: usize) {
+        let at = Position { margin: Some(margin), in_map: true, ..Position::default() };
+        for (key, value) in entries {
             if is_simple_key(key) {
                 self.go_to_margin(margin);
                 self.simple_key(key, at);
@@ -140,7 +155,8 @@ impl Writer {
         margin: usize,
         write: fn(&mut Self, &T, Position),
     ) {
-        let at = Position { margin: Some(margin), setting: Setting { in_flow: true, key: false } };
+        let setting = Setting { in_flow: true, key: false };
+        let at = Position { margin: Some(margin), in_map: false, setting };
         self.separate();
         self.put(open);
         self.after_space = true;
@@ -154,7 +170,7 @@ impl Writer {
         self.put(close);
     }
 
-    fn flow_entry(&mut self, (key, value): &(&Value, &Value), at: Position) {
+    fn flow_entry(&mut self, (key, value): &(Outline, Outline), at: Position) {
         if is_simple_key(key) {
             self.simple_key(key, at);
         } else {
@@ -166,7 +182,7 @@ impl Writer {
         self.node(value, at);
     }
 
-    fn simple_key(&mut self, key: &Value, at: Position) {
+    fn simple_key(&mut self, key: &Outline, at: Position) {
         self.node(key, Position { setting: Setting { key: true, ..at.setting }, ..at });
         self.put(':');
     }
@@ -269,11 +285,17 @@ impl Writer {
 }
 
 /// Whether a key can stand before its colon without a `?`.
-fn is_simple_key(key: &Value) -> bool {
+fn is_simple_key(key: &Outline) -> bool {
     match key {
-        Value::Str(text) => text.len() <= MAX_SIMPLE_KEY_BYTES && !text.contains(is_break),
-        Value::Bytes(_) | Value::List(_) | Value::Map(_) => !key.is_truthy(),
-        _ => true,
+        Outline::Scalar(value) => match &**value {
+            Value::Str(text) => text.len() <= MAX_SIMPLE_KEY_BYTES && !text.contains(is_break),
+            Value::Bytes(bytes) => bytes.is_empty(),
+            _ => true,
+        },
+        Outline::List(items) => items.is_empty(),
+        Outline::Map(entries) => entries.is_empty(),
+        Outline::Marked(_, inner) => is_simple_key(inner),
+        Outline::Unknown | Outline::Alias(_) => true,
     }
 }
 

@@ -8,6 +8,8 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
 
+pub(crate) use saltire_value::is_binary;
+
 use self::matching::{Change, changes};
 
 /// Unchanged lines on each side of a change.
@@ -26,19 +28,6 @@ pub(crate) fn describe(old: &[u8], new: &[u8], names: [&str; 2]) -> String {
         (false, true) => "Replace text file with binary file".to_owned(),
         (false, false) => unified(&lines(old), &lines(new), names),
     }
-}
-
-/// Salt's guess from the start of a file: there is a NUL, or over 30% of it is unprintable.
-pub(crate) fn is_binary(sample: &[u8]) -> bool {
-    // The sample may end in the middle of a character.
-    let is_utf8 = str::from_utf8(sample).err().is_none_or(|error| error.error_len().is_none());
-    let printable = |byte: u8| match byte {
-        b' '..=b'~' | b'\n' | b'\r' | b'\t' | b'\x0c' | b'\x08' => true,
-        0x80.. => is_utf8,
-        _ => false,
-    };
-    let unprintable = sample.iter().filter(|byte| !printable(**byte)).count();
-    sample.contains(&0) || unprintable * 10 > sample.len() * 3
 }
 
 /// The lines of a file, with their ends.
