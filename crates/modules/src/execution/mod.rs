@@ -11,6 +11,7 @@ mod lookup;
 mod matching;
 mod network;
 mod pillar;
+pub(crate) mod pkg;
 pub(crate) mod service;
 mod shadow;
 mod slsutil;
@@ -43,6 +44,7 @@ pub fn builtin() -> Registry<Context> {
         .with("service", service::functions())
         .with("shadow", shadow::functions())
         .with("slsutil", slsutil::functions())
+        .with("pkg", pkg::functions())
         .with("state", state::functions())
         .with("status", status::functions())
         .with("sys", sys::functions())

@@ -10,6 +10,7 @@
 mod cmd;
 mod group;
 mod module;
+mod pkg;
 mod report;
 mod service;
 mod test;
@@ -55,6 +56,7 @@ pub fn builtin() -> Registry<State> {
         .with("group", group::functions())
         .with("module", module::functions())
         .with("service", service::functions())
+        .with("pkg", pkg::functions())
         .with("test", test::functions())
         .with("user", user::functions())
 }

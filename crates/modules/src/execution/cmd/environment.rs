@@ -19,7 +19,7 @@ const LOCALE_VARIABLES: &str = "LC_CTYPE LC_NUMERIC LC_TIME LC_COLLATE LC_MONETA
     LC_PAPER LC_NAME LC_ADDRESS LC_TELEPHONE LC_MEASUREMENT LC_IDENTIFICATION LANGUAGE";
 
 /// The `env` argument: a dict, or a list of one-entry dicts and of bare names.
-pub(super) struct Variables(Map);
+pub(crate) struct Variables(pub(crate) Map);
 
 impl FromArgument for Variables {
     fn from_argument(value: Value) -> Result<Self, &'static str> {

@@ -16,6 +16,7 @@ use std::path::Path;
 use nix::unistd::{AccessFlags, access};
 use saltire_value::{Map, Value, map, python};
 
+pub(crate) use self::environment::Variables;
 use self::execute::{Report, check_permitted, execute};
 use self::options::{All, Background, OneStream, Options, Retcode, Run, Shell};
 pub(crate) use self::text::split_words;
