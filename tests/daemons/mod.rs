@@ -4,6 +4,7 @@ mod demo;
 mod jobs;
 mod keys;
 mod peers;
+mod pillar;
 mod start;
 
 use crate::support::Implementation::Saltire;

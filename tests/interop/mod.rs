@@ -1,5 +1,6 @@
 //! Real Salt's daemons against ours, both ways round.
 
+mod highstate;
 mod local_client;
 mod options;
 mod tour;
@@ -29,4 +30,24 @@ both_ways! {
 #[test]
 fn our_master_serves_our_minion() {
     tour::take(Saltire, Saltire);
+}
+
+#[test]
+fn our_minion_applies_a_highstate_from_our_master() {
+    highstate::apply(Saltire, Saltire);
+}
+
+#[test]
+fn our_minion_applies_a_highstate_from_a_3008_master() {
+    highstate::apply(Salt("3008.4"), Saltire);
+}
+
+#[test]
+fn a_3008_minion_applies_a_highstate_from_our_master() {
+    highstate::apply(Saltire, Salt("3008.4"));
+}
+
+#[test]
+fn a_3006_minion_applies_a_highstate_from_our_master() {
+    highstate::apply(Saltire, Salt("3006.29"));
 }

@@ -127,9 +127,7 @@ fn target_by_grain_and_call_back(master: &Node, minion: &Node) {
         .success();
     assert_eq!(output.json(), map! { "web" => true }.into());
 
-    // Our master serves an empty pillar.
-    let has_pillar = master.implementation != Implementation::Saltire;
-    assert_eq!(call(master, &["match.pillar", "site:nor*"]), has_pillar.into());
+    assert_eq!(call(master, &["match.pillar", "site:nor*"]), true.into());
 
     let events = Events::of(master);
     minion.run("salt-call", &["event.send", "site/deployed", "version=7"]).success();

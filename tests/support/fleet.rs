@@ -109,10 +109,11 @@ fn configure(node: &Node, options: &str, for_salt: &str, extra: &str) {
     let root = node.root().display();
     let user = User::from_uid(Uid::effective()).unwrap().expect("a name for this user").name;
     let mut defaults = format!(
-        "root_dir: {root}\nuser: {user}\nfile_roots: {{base: [{root}/srv/salt]}}\n{options}"
+        "root_dir: {root}\nuser: {user}\nfile_roots: {{base: [{root}/srv/salt]}}\n\
+         pillar_roots: {{base: [{root}/srv/pillar]}}\n{options}"
     );
     if node.implementation != Implementation::Saltire {
-        defaults += &format!("pillar_roots: {{base: [{root}/srv/pillar]}}\n{for_salt}");
+        defaults += for_salt;
     }
     let option = |line: &str| line.split(':').next().map(str::to_owned);
     let replaced: Vec<_> = extra.lines().map(option).collect();

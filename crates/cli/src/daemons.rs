@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use saltire_config::{CommonConfig, MasterConfig, MinionConfig, disk};
+use saltire_master::PillarProcess;
 use saltire_minion::JobProcess;
 use saltire_value::Map;
 
@@ -68,6 +69,9 @@ impl DaemonFlags {
 }
 
 pub fn master() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == PillarProcess::FLAG) {
+        return pillars();
+    }
     flags::run(|MasterFlags { daemon }| {
         let config = MasterConfig::load(&daemon.common.config_dir, daemon.overrides()?)?;
         let _pid_file = prepare(&config)?;
@@ -100,6 +104,20 @@ fn job() -> ExitCode {
         }
         Err(error) => {
             flags::warn(format_args!("A job's process could not start: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn pillars() -> ExitCode {
+    let served = PillarProcess::receive().and_then(|process| {
+        logging::init(&process.config, &process.config.log_file);
+        process.run()
+    });
+    match served {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            flags::warn(format_args!("A process for pillars failed: {error}"));
             ExitCode::FAILURE
         }
     }

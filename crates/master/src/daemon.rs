@@ -15,11 +15,12 @@ use tokio::task::JoinSet;
 
 use crate::bus::Bus;
 use crate::classic::{Broadcast, ClearCommands, Sessions};
-use crate::grains::GrainCache;
 use crate::identity::Identity;
 use crate::jobs::{Jobs, Keeper};
 use crate::keys::{AcceptedKeys, Admissions, KeyStore};
+use crate::minion_data::Bank;
 use crate::native::Links;
+use crate::pillar::Pillars;
 use crate::store::Sqlite;
 use crate::workers::Workers;
 use crate::{commands, maintenance, ports, presence};
@@ -33,7 +34,8 @@ pub(crate) struct Master {
     pub clear: ClearCommands,
     pub broadcast: Broadcast,
     pub links: Links,
-    pub grains: GrainCache,
+    pub grains: Bank,
+    pub pillars: Arc<Pillars>,
     pub roots: Roots,
     pub bus: Bus,
     pub jobs: Jobs,
@@ -73,7 +75,8 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
         clear: ClearCommands::start(&config)?,
         broadcast: Broadcast::start(&config, &identity, &mut tasks)?,
         links: Links::new(presence::recall(&config)),
-        grains: GrainCache::new(&config),
+        grains: Bank::of_grains(&config),
+        pillars: Pillars::new(&config),
         roots: Roots::new(&config),
         bus: Bus::start(&config, &mut tasks)?,
         sign_in_workers: Workers::start("sign-in")?,

@@ -52,6 +52,7 @@ pub async fn run(master: Arc<Master>) {
         }
         if is_round {
             last_round = Instant::now();
+            block_in_place(|| master.pillars.tidy());
             if let Some(age) = config.keep_jobs_seconds {
                 master.jobs.expire(age).await;
                 report(block_in_place(|| ClearCommands::expire_loads(config, age)));
@@ -72,6 +73,7 @@ pub async fn keys_changed(master: &Arc<Master>, rotate: bool) -> io::Result<()> 
         let is_gone = master.accepted.departed()?;
         master.sessions.end_where(&is_gone);
         master.grains.unload_where(&is_gone);
+        master.pillars.held.unload_where(&is_gone);
         master.links.forget_where(&is_gone);
         let void =
             master.links.all().into_iter().filter(|link| !link.minion.is_still_accepted(master));

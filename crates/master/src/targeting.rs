@@ -45,7 +45,9 @@ fn resolve_from_disk(master: &Master, target: &Target) -> Result<Resolved, Strin
         }
         match master.grains.get(id) {
             Some(grains) => {
-                matcher.matches(&Candidate { id: id.as_str(), grains: &grains, pillar: &empty })
+                let pillar = matcher.needs_pillar().then(|| master.pillars.held.get(id)).flatten();
+                let pillar = pillar.as_deref().unwrap_or(&empty);
+                matcher.matches(&Candidate { id: id.as_str(), grains: &grains, pillar })
             }
             // Only a minion that matches for itself can be asked on the off chance.
             None => !master.grains.is_complete() && master.sessions.last_heard(id).is_some(),

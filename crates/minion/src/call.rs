@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use saltire_config::{FileClient, MinionConfig};
+use saltire_modules::function::Registry;
 use saltire_modules::{Context, JobDetails, Outcome};
 use saltire_protocol::job::JobReturn;
 use saltire_protocol::request::Request;
@@ -12,6 +13,17 @@ use saltire_value::Map;
 use crate::jobs::{Listing, result_of};
 use crate::services::{self, Remote};
 use crate::uplink::LinkError;
+
+/// A context that has only this host's files, and is no job.
+pub fn standalone(
+    config: MinionConfig,
+    functions: Arc<Registry<Context>>,
+    grains: Map,
+) -> Rc<Context> {
+    let config = Arc::new(config);
+    let services = services::new(&config, None, None);
+    Context::new(config, functions, services, JobDetails::new(), Some(Arc::new(grains)))
+}
 
 pub struct Caller {
     /// Run the function with [`Context::try_run`].

@@ -10,10 +10,10 @@ mod saltutil;
 mod services;
 mod uplink;
 
-pub use call::Caller;
+pub use call::{Caller, standalone};
 pub use daemon::run;
 pub use doctor::{Finding, examine};
-pub use jobs::JobProcess;
+pub use jobs::{JobProcess, signal_tree};
 use saltire_modules::Context;
 use saltire_modules::function::Registry;
 pub use uplink::LinkError;

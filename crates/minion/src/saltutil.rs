@@ -2,8 +2,9 @@
 
 use nix::sys::signal::Signal;
 use saltire_modules::function::Function;
+use saltire_modules::pillar::ERRORS;
 use saltire_modules::{Context, Error, Result, function, functions};
-use saltire_value::{Map, Value};
+use saltire_value::{Map, Value, python};
 
 use crate::jobs::{running_jobs, signal_tree};
 
@@ -112,8 +113,9 @@ fn refresh_grains(
 /// Fetches the pillar afresh, and never from a cache. The daemon has it when this returns.
 ///
 /// It always waits, for as long as any request may take. `wait=False`, `timeout` and
-/// `clean_cache=False` get a warning that says so.
-#[function]
+/// `clean_cache=False` get a warning that says so. If the pillar fails to render, so does this,
+/// and the daemon keeps the one that it had.
+#[function(alias = "pillar_refresh")]
 fn refresh_pillar(
     context: &Context,
     wait: Option<bool>,
@@ -123,5 +125,9 @@ fn refresh_pillar(
     if wait == Some(false) || timeout.is_some() || !clean_cache {
         tracing::warn!("saltutil.refresh_pillar always waits for a fresh pillar");
     }
-    context.refresh_grains().map(|()| true)
+    context.refresh_grains()?;
+    match context.pillar()?.get(ERRORS) {
+        Some(errors) => Err(Error::during("The pillar failed to render")(python::str(errors))),
+        None => Ok(true),
+    }
 }

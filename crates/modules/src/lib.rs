@@ -23,3 +23,4 @@ pub use context::{
 pub use error::{Error, Result};
 pub use execution::builtin;
 pub use saltire_macros::{function, functions};
+pub use saltire_render::pillar;

@@ -82,6 +82,11 @@ pub struct PillarRequest {
     pub options: Map,
 }
 
+impl PillarRequest {
+    /// An option of our own: whether a daemon will hold this pillar, or one call will use it.
+    pub const FOR_DAEMON: &str = "for_daemon";
+}
+
 /// One event under `tag`, or a batch under `events`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct MinionEvent {

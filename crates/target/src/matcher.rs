@@ -46,7 +46,12 @@ impl Matcher {
 
     /// Whether [`matches`](Self::matches) looks at grains or pillar.
     pub fn needs_data(&self) -> bool {
-        self.0.needs_data()
+        self.0.has(&|test| matches!(test, Test::Grain(_) | Test::Pillar(_) | Test::Subnet(_)))
+    }
+
+    /// Whether it looks at the pillar.
+    pub fn needs_pillar(&self) -> bool {
+        self.0.has(&|test| matches!(test, Test::Pillar(_)))
     }
 
     /// The ids that match, each once, if the target simply names them.
@@ -119,12 +124,11 @@ impl Test {
         })
     }
 
-    fn needs_data(&self) -> bool {
+    fn has(&self, is_wanted: &impl Fn(&Self) -> bool) -> bool {
         match self {
-            Self::Glob(_) | Self::Regex(_) | Self::List(_) => false,
-            Self::Grain(_) | Self::Pillar(_) | Self::Subnet(_) => true,
-            Self::Not(test) => test.needs_data(),
-            Self::All(tests) | Self::Any(tests) => tests.iter().any(Self::needs_data),
+            Self::Not(test) => test.has(is_wanted),
+            Self::All(tests) | Self::Any(tests) => tests.iter().any(|test| test.has(is_wanted)),
+            simple => is_wanted(simple),
         }
     }
 

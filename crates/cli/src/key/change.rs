@@ -3,7 +3,7 @@
 use std::io;
 
 use saltire_client::{Client, Error, EventBus};
-use saltire_master::GrainCache;
+use saltire_master::forget_minion;
 use saltire_master::keys::KeyState;
 use saltire_protocol::MinionId;
 use saltire_protocol::crypto::PublicKey;
@@ -163,13 +163,12 @@ impl SaltKey<'_> {
         })
     }
 
-    /// So that a new host that takes one of these ids is not targeted by the old one's grains.
+    /// So that a new host that takes one of these ids is not targeted by the old one's data.
     fn drop_cached_data(&self, deleted: &[Changed]) -> io::Result<()> {
         if self.config.preserve_minion_cache || self.flags.preserve_minions == Some(true) {
             return Ok(());
         }
-        let grains = GrainCache::new(&self.config);
-        deleted.iter().try_for_each(|key| grains.delete(key.id))
+        deleted.iter().try_for_each(|key| forget_minion(&self.config, key.id))
     }
 
     fn report(&self, change: Change, changed: &[Changed]) -> Result<(), Failure> {

@@ -23,7 +23,7 @@ use crate::{presence, requests};
 
 /// How long a linked daemon has to show that it lives, when another claims its id.
 const PROBE_TIME: Duration = Duration::from_secs(2);
-/// How long the master works on one request. A daemon has as long to fetch its pillar and subscribe.
+/// How long the master works on one request, and a daemon has to subscribe once it has its pillar.
 const REQUEST_TIME: Duration = Duration::from_secs(60);
 const MAX_REQUESTS: usize = 64;
 
@@ -38,8 +38,11 @@ pub async fn serve(
     let mut receiver = Receiver::new(reader, keys.to_master);
     let replies = Sender::new(keys.to_minion, false);
     let (minion, hello) = claimant.hello(&mut receiver).await?;
-    let welcome =
-        ToMinion::Welcome { publish_port: master.config.publish_port, clock: Timestamp::now() };
+    let welcome = ToMinion::Welcome {
+        publish_port: master.config.publish_port,
+        clock: Timestamp::now(),
+        wants_pillar: matches!(hello, Hello::Daemon(_)) && !master.pillars.held.has(minion.id()),
+    };
 
     let Hello::Daemon(Daemon { instance, journal, grains }) = hello else {
         replies.send(&welcome);
@@ -143,7 +146,8 @@ async fn subscribe(
     subscription: oneshot::Receiver<Connection>,
 ) -> String {
     requests::take_grains(master, &link.minion, grains).await;
-    let Ok(Ok(Connection { mut reader, mut writer })) = timeout(REQUEST_TIME, subscription).await
+    let patience = REQUEST_TIME.saturating_add(master.config.pillar_timeout);
+    let Ok(Ok(Connection { mut reader, mut writer })) = timeout(patience, subscription).await
     else {
         return "it did not reach the publish port".into();
     };
@@ -217,10 +221,12 @@ async fn reply(
     request: Request,
 ) {
     replies.until_comfortable().await;
+    // A pillar has a limit of its own, which does not count its wait for a process.
+    let limit = if matches!(request, Request::Pillar(_)) { Duration::MAX } else { REQUEST_TIME };
     // A task of its own, so that even a panic gets a reply.
     let mut work = JoinSet::new();
     work.spawn(async move { requests::answer(&master, &minion, request).await });
-    let result = match timeout(REQUEST_TIME, work.join_next()).await {
+    let result = match timeout(limit, work.join_next()).await {
         Ok(Some(Ok(Ok(value)))) => check_sendable(&value)
             .map(|()| value)
             .map_err(|why| format!("the reply cannot be sent: {why}")),

@@ -14,7 +14,7 @@ use tokio::task::spawn_blocking;
 use crate::authenticated::Authenticated;
 use crate::daemon::Master;
 use crate::keys::KeyState;
-use crate::maintenance;
+use crate::{forget_minion, maintenance};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -46,10 +46,7 @@ pub async fn answer(
             .map(Value::from)
             .map_err(Failure::NotStored),
         Request::Event(event) => events::fire(master, minion, event).map(Value::from),
-        Request::Pillar(PillarRequest { grains, .. }) => {
-            take_grains(master, minion, grains).await;
-            Ok(Map::new().into())
-        }
+        Request::Pillar(request) => pillar(master, minion, request).await.map(Value::from),
         Request::RevokeAuth {} => revoke(master, minion).await.map(Value::from),
         // There are no external sources of top data, and no resources.
         Request::MasterTops { .. } | Request::RegisterResources {} => Ok(Map::new().into()),
@@ -69,9 +66,43 @@ pub async fn answer_about_files(master: &Arc<Master>, request: Request) -> Resul
     spawn_blocking(work).await.map_err(Failure::bad)?
 }
 
+async fn pillar(
+    master: &Arc<Master>,
+    minion: &Authenticated,
+    mut request: PillarRequest,
+) -> Result<Map, Failure> {
+    request.grains = store_grains(master, minion, request.grains).await?;
+    let pillar = master.pillars.answer(minion.id(), request).await.map_err(Failure::Bad)?;
+    // Compiling takes long enough for a key to be deleted meanwhile.
+    if !minion.is_still_accepted(master) {
+        return Err(Failure::bad("its key is no longer accepted"));
+    }
+    announce_refresh(master, minion);
+    Ok(pillar)
+}
+
 pub async fn take_grains(master: &Arc<Master>, minion: &Authenticated, grains: Map) {
-    let (shared, id) = (Arc::clone(master), minion.id().clone());
-    spawn_blocking(move || shared.grains.set(&id, grains)).await.ok();
+    store_grains(master, minion, grains).await.ok();
+    announce_refresh(master, minion);
+}
+
+/// Returns the grains as they were stored.
+async fn store_grains(
+    master: &Arc<Master>,
+    minion: &Authenticated,
+    mut grains: Map,
+) -> Result<Map, Failure> {
+    let (master, id) = (Arc::clone(master), minion.id().clone());
+    // The one grain that a minion may not choose.
+    grains.insert("id", &id);
+    let store = move || {
+        master.grains.set(&id, &grains);
+        grains
+    };
+    spawn_blocking(store).await.map_err(Failure::bad)
+}
+
+fn announce_refresh(master: &Master, minion: &Authenticated) {
     if master.config.minion_data_cache && master.config.minion_data_cache_events {
         let id = minion.id();
         master.bus.fire(
@@ -88,7 +119,7 @@ async fn revoke(master: &Arc<Master>, minion: &Authenticated) -> Result<bool, Fa
     }
     master.accepted.store.delete(KeyState::Accepted, id).map_err(Failure::bad)?;
     if !master.config.preserve_minion_cache {
-        master.grains.delete(id).map_err(Failure::bad)?;
+        forget_minion(&master.config, id).map_err(Failure::bad)?;
     }
     master.bus.fire("salt/key", || map! { "result" => true, "act" => "delete", "id" => id });
     maintenance::keys_changed(master, master.config.rotate_aes_key).await.map_err(Failure::bad)?;

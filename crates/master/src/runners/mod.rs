@@ -3,6 +3,7 @@
 mod context;
 mod jobs;
 mod manage;
+mod pillar;
 mod state;
 
 pub use context::{Console, Context, Outcome};
@@ -12,5 +13,6 @@ pub fn builtin() -> Registry<Context> {
     Registry::default()
         .with("jobs", jobs::functions())
         .with("manage", manage::functions())
+        .with("pillar", pillar::functions())
         .with("state", state::functions())
 }

@@ -10,17 +10,18 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::{io, thread};
 
 use saltire_config::{MinionConfig, disk};
+use saltire_modules::pillar::ERRORS;
 use saltire_modules::{PillarQuery, grains};
 use saltire_protocol::classic::{Listener, Refusal};
 use saltire_protocol::delivery::JournalId;
 use saltire_protocol::native::{Daemon, Hello};
 use saltire_transport::{Backoff, lock};
-use saltire_value::{Map, map};
+use saltire_value::{Map, map, python};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 
 use crate::jobs::{DiskJournal, Foreman, Notice, Outlet};
-use crate::services;
+use crate::services::{self, Occasion};
 use crate::uplink::{Introduction, LinkError, Session, Uplink};
 
 /// What the daemon's threads and tasks share.
@@ -162,18 +163,31 @@ impl Minion {
     }
 
     /// Also gives the master the grains.
-    async fn fetch_pillar(&self, uplink: &Uplink, clean_cache: bool) -> Result<(), LinkError> {
+    async fn fetch_pillar(&self, uplink: &Uplink, occasion: Occasion) -> Result<(), LinkError> {
         let grains = self.facts().0;
         let request =
-            services::pillar_request(&PillarQuery::configured(&self.config), &grains, clean_cache);
-        *lock(&self.pillar) = services::pillar_from(uplink.request(request).await?)?;
+            services::pillar_request(&PillarQuery::configured(&self.config), &grains, occasion);
+        self.hold(services::pillar_from(uplink.request(request).await?)?);
         self.is_in_step.store(Arc::ptr_eq(&grains, &self.facts().0), Ordering::Relaxed);
         Ok(())
     }
 
+    /// A pillar that failed replaces none, so that a slip in one file cannot lift a blackout.
+    fn hold(&self, pillar: Arc<Map>) {
+        let mut held = lock(&self.pillar);
+        let errors = pillar.get(ERRORS).cloned();
+        if let Some(errors) = &errors {
+            tracing::error!("The pillar failed to render: {}", python::str(errors));
+        }
+        match errors.filter(|_| !held.is_empty()) {
+            Some(errors) => _ = Arc::make_mut(&mut held).insert(ERRORS, errors),
+            None => *held = pillar,
+        }
+    }
+
     /// A master that cannot make the pillar must still be able to send the job that mends it.
     async fn try_for_pillar(&self, uplink: &Uplink) -> Result<(), LinkError> {
-        match self.fetch_pillar(uplink, false).await {
+        match self.fetch_pillar(uplink, Occasion::Link).await {
             Err(error @ LinkError::Master(_)) => {
                 tracing::error!("The pillar was not refreshed: {error}");
                 Ok(())

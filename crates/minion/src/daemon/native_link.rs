@@ -19,7 +19,7 @@ pub async fn serve(
     native: &Arc<Native>,
 ) -> Result<Infallible, LinkError> {
     // The master got the grains with the hello, and a pillar does not go stale with a connection.
-    if !minion.is_in_step.load(Ordering::Relaxed) {
+    if native.wants_pillar || !minion.is_in_step.load(Ordering::Relaxed) {
         minion.try_for_pillar(uplink).await?;
     }
     let subscription = native.take_subscription().ok_or(LinkError::SessionExpired)?;

@@ -42,10 +42,21 @@ pub fn new(
     }
 }
 
-/// With `clean_cache`, a master that caches pillars compiles this one afresh.
-pub fn pillar_request(query: &PillarQuery, grains: &Map, clean_cache: bool) -> Request {
+/// Why a pillar is asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    /// One call will use it.
+    Call,
+    /// The daemon will hold it, so the master matches targets against it.
+    Link,
+    /// The same, and a master that caches pillars compiles it afresh.
+    Refresh,
+}
+
+pub fn pillar_request(query: &PillarQuery, grains: &Map, occasion: Occasion) -> Request {
     let options = map! {
-        "clean_cache" => clean_cache,
+        PillarRequest::FOR_DAEMON => occasion != Occasion::Call,
+        "clean_cache" => occasion == Occasion::Refresh,
         "saltenv" => query.saltenv.clone(),
         "pillarenv" => query.pillarenv.clone(),
         "pillar_override" => query.overrides.clone(),
@@ -85,8 +96,8 @@ struct ThisHost {
 }
 
 impl ThisHost {
-    fn fetch_pillar(&self, remote: &Remote, grains: &Map, clean_cache: bool) -> Result<Arc<Map>> {
-        let request = pillar_request(&PillarQuery::configured(&self.config), grains, clean_cache);
+    fn fetch_pillar(&self, remote: &Remote, grains: &Map, occasion: Occasion) -> Result<Arc<Map>> {
+        let request = pillar_request(&PillarQuery::configured(&self.config), grains, occasion);
         let pillar = pillar_from(remote.request(request)?)?;
         self.pillar.replace(Some(Arc::clone(&pillar)));
         Ok(pillar)
@@ -98,7 +109,7 @@ impl Host for ThisHost {
         let known = self.pillar.borrow().clone();
         match (known, &self.remote) {
             (None, Some(remote)) => {
-                self.fetch_pillar(remote, &grains::collect(&self.config)?, false).map(Some)
+                self.fetch_pillar(remote, &grains::collect(&self.config)?, Occasion::Call).map(Some)
             }
             (known, _) => Ok(known),
         }
@@ -106,17 +117,16 @@ impl Host for ThisHost {
 
     fn fresh_pillar(&self, grains: &Map, query: &PillarQuery) -> Result<Option<Arc<Map>>> {
         let Some(remote) = &self.remote else { return Ok(None) };
-        Ok(Some(pillar_from(remote.request(pillar_request(query, grains, false))?)?))
+        Ok(Some(pillar_from(remote.request(pillar_request(query, grains, Occasion::Call))?)?))
     }
 
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()> {
-        let daemon_has_told_master = control::refresh(&self.config).map_err(Error::Execution)?;
-        self.pillar.take();
-        match &self.remote {
-            Some(remote) if !daemon_has_told_master => {
-                self.fetch_pillar(remote, grains, true).map(drop)
-            }
-            _ => Ok(()),
+        let daemons = control::refresh(&self.config).map_err(Error::Execution)?;
+        match (&self.remote, daemons) {
+            (Some(_), Some(pillar)) => _ = self.pillar.replace(Some(Arc::new(pillar))),
+            (Some(remote), None) => _ = self.fetch_pillar(remote, grains, Occasion::Refresh)?,
+            (None, _) => {}
         }
+        Ok(())
     }
 }

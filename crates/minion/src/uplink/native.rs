@@ -36,6 +36,8 @@ pub struct Native {
     pub sender: Sender<ToMaster>,
     /// The master's clock when it answered.
     pub clock: Timestamp,
+    /// Whether the master asked the daemon to fetch its pillar again.
+    pub wants_pillar: bool,
     subscription: Mutex<Option<Subscription>>,
     pending: Arc<Pending<Result<Value, String>>>,
     status: watch::Receiver<Status>,
@@ -54,14 +56,17 @@ impl Native {
         let mut receiver = Receiver::new(reader, keys.to_minion);
         sender.send(&ToMaster::Hello(hello));
         let greeting = async { tokio::try_join!(sender.flush(&mut writer), receiver.receive()) };
-        let (publish_port, clock) = match greeting.await.map_err(LinkError::on(route))?.1 {
-            ToMinion::Welcome { publish_port, clock } => (publish_port, clock),
-            ToMinion::Duplicate { address, same_journal } => {
-                return Err(LinkError::Duplicate { address, same_journal });
-            }
-            ToMinion::Full => return Err(LinkError::Refused(Refusal::Full)),
-            _ => return Err(LinkError::Master("something other than a welcome".into())),
-        };
+        let (publish_port, clock, wants_pillar) =
+            match greeting.await.map_err(LinkError::on(route))?.1 {
+                ToMinion::Welcome { publish_port, clock, wants_pillar } => {
+                    (publish_port, clock, wants_pillar)
+                }
+                ToMinion::Duplicate { address, same_journal } => {
+                    return Err(LinkError::Duplicate { address, same_journal });
+                }
+                ToMinion::Full => return Err(LinkError::Refused(Refusal::Full)),
+                _ => return Err(LinkError::Master("something other than a welcome".into())),
+            };
 
         let pending = Arc::new(Pending::default());
         let (announce, status) = watch::channel(Status::Welcomed);
@@ -78,7 +83,7 @@ impl Native {
         });
         let subscription =
             Some(Subscription { port: publish_port, topic: keys.topic, key: keys.orders }).into();
-        Ok(Self { route, sender, clock, subscription, pending, status, task })
+        Ok(Self { route, sender, clock, wants_pillar, subscription, pending, status, task })
     }
 
     /// The master bounds how long it works on a request, and a link that dies is noticed,

@@ -5,7 +5,7 @@ use std::fs;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use saltire_config::{CommonConfig, FileClient, MinionConfig};
+use saltire_config::{CommonConfig, FileClient, MinionConfig, PillarMerging};
 use saltire_render::pillar::{self, Top};
 use saltire_render::{File, Renderer, Tree};
 use saltire_value::Map;
@@ -50,10 +50,8 @@ impl Context {
             return Ok(pillar);
         }
         let (held, config) = (self.pillar()?, &self.config);
-        let environments =
-            |query: &PillarQuery| (query.saltenv.clone(), query.pillarenv_in(config));
         let is_held = self.memo::<Compiled>().is_fresh.take()
-            && environments(query) == environments(&PillarQuery::configured(config));
+            && query.environments(config) == PillarQuery::configured(config).environments(config);
         if is_held && query.overrides.is_empty() {
             return Ok(held);
         }
@@ -142,8 +140,17 @@ impl PillarQuery {
         Self { saltenv, pillarenv, overrides: Map::new() }
     }
 
+    /// What decides the files that are compiled: `pillarenv`, and `saltenv` where it has a say.
+    pub fn environments(&self, config: &CommonConfig) -> (Option<String>, Option<&str>) {
+        let pillarenv = self.pillarenv_in(config);
+        let has_say = pillarenv.is_none()
+            && (config.pillar_roots.contains_key(ANY_ENVIRONMENT)
+                || config.pillar_source_merging_strategy == PillarMerging::None);
+        (pillarenv, has_say.then(|| self.saltenv.as_deref().unwrap_or("base")))
+    }
+
     /// The only environment to compile, if there is one.
-    pub fn pillarenv_in(&self, config: &CommonConfig) -> Option<String> {
+    fn pillarenv_in(&self, config: &CommonConfig) -> Option<String> {
         let fallback =
             if config.pillarenv_from_saltenv { &self.saltenv } else { &config.pillarenv };
         self.pillarenv.clone().or(fallback.clone()).filter(|name| !name.is_empty())
@@ -179,7 +186,7 @@ fn literal(path: &str) -> String {
 
 struct PillarTree {
     roots: Roots,
-    /// Whether a file that was read has a word by which it could reach the pillar.
+    /// Whether any file that was read [`may_read_pillar`].
     reads_pillar: Cell<bool>,
 }
 
@@ -202,10 +209,14 @@ impl Tree for PillarTree {
     fn read(&self, saltenv: &str, path: &str) -> Result<Option<File>, String> {
         let Some(found) = self.roots.find(saltenv, &literal(path)) else { return Ok(None) };
         let content = fs::read(&found.path).map_err(|error| os_error(&error, &found.path))?;
-        let text = String::from_utf8_lossy(&content);
-        if ["pillar", "config.", "I@", "J@"].iter().any(|word| text.contains(word)) {
-            self.reads_pillar.set(true);
-        }
+        self.reads_pillar.set(self.reads_pillar.get() || may_read_pillar(&content));
         Ok(Some(File { local: found.path, content }))
     }
+}
+
+/// By a template's code, or by a target in a top file. A wrong yes costs only a second compilation.
+fn may_read_pillar(content: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(content);
+    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    has(&["I@", "J@"]) || has(&["{{", "{%", "match"]) && has(&["pillar", "config."])
 }

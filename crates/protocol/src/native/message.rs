@@ -47,6 +47,9 @@ pub enum ToMinion {
     Welcome {
         publish_port: u16,
         clock: jiff::Timestamp,
+        /// The master does not know which pillar this daemon holds, so it must fetch one.
+        #[serde(default)]
+        wants_pillar: bool,
     },
     /// The subscription has arrived, and the daemon is present.
     Linked,

@@ -74,15 +74,15 @@ impl<'a> Environment<'a> {
     fn compile(&mut self, name: &str, variables: &Map) -> Map {
         let Some(sls) = self.find(name) else { return Map::new() };
         let mut own = self.render(name, &sls, variables);
-        let includes = own.remove("include");
+        let items = own.get("include").and_then(Value::as_list);
+        let includes = items.and_then(|items| items.iter().map(Include::new).collect());
+        if includes.is_some() {
+            own.remove("include");
+        } else if own.contains_key("include") {
+            self.fail(format!("Include Declaration in SLS '{name}' is not formed as a list"));
+        }
         self.rendered.insert(name.to_owned(), own.clone());
         let Some(includes) = includes else { return own };
-        let includes =
-            includes.as_list().and_then(|items| items.iter().map(Include::new).collect());
-        let Some(includes) = includes else {
-            self.fail(format!("Include Declaration in SLS '{name}' is not formed as a list"));
-            return own;
-        };
         if self.chain.len() >= MAX_INCLUDE_DEPTH {
             self.fail(format!("Includes nest over {MAX_INCLUDE_DEPTH} deep in SLS '{name}'"));
             return own;
