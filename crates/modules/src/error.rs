@@ -32,6 +32,11 @@ impl Error {
         move |cause| Self::Execution(format!("{doing}: {cause}"))
     }
 
+    /// For `map_err`: a failure on `path`, as Python words it.
+    pub(crate) fn on(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Execution(os_error(&cause, path))
+    }
+
     /// What `catch_unwind` caught.
     pub(crate) fn panicked(panic: &(dyn Any + Send)) -> Self {
         let text = panic.downcast_ref::<String>().map(String::as_str);

@@ -103,7 +103,7 @@ fn option(
 }
 
 /// The setting `name`, as `config.get` finds it.
-pub(super) fn lookup(context: &Context, name: &str) -> Result<Option<Value>> {
+pub(crate) fn lookup(context: &Context, name: &str) -> Result<Option<Value>> {
     Ok(Sources::new(context, name)?.except([false; 4]).find_map(|source| source.get(name)).cloned())
 }
 

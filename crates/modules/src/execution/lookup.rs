@@ -7,7 +7,7 @@ use saltire_value::{Map, Value, python, traverse};
 use crate::{Error, Result};
 
 /// The value at `path`: text with delimiters in it, a list of steps, or any other single key.
-pub(super) fn at<'a>(data: &'a Map, path: &Value, delimiter: &str) -> Option<&'a Value> {
+pub(crate) fn at<'a>(data: &'a Map, path: &Value, delimiter: &str) -> Option<&'a Value> {
     match path {
         Value::Str(path) => traverse::get(data, path, delimiter),
         Value::List(steps) => {

@@ -1,5 +1,5 @@
 pub(crate) mod cmd;
-mod config;
+pub(crate) mod config;
 mod cp;
 mod defaults;
 mod disk;
@@ -7,7 +7,7 @@ mod event;
 mod grains;
 mod group;
 mod log;
-mod lookup;
+pub(crate) mod lookup;
 mod matching;
 mod network;
 mod pillar;

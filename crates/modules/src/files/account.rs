@@ -36,6 +36,21 @@ impl Account {
         Self::resolve(context, written, "/etc/group", find)
     }
 
+    /// By its name, if it has one.
+    pub(crate) fn of_uid(uid: u32) -> Self {
+        let user = User::from_uid(uid.into()).ok().flatten();
+        Self { written: user.map_or(uid.into(), |user| user.name.into()), id: Some(uid) }
+    }
+
+    pub(crate) fn of_gid(gid: u32) -> Self {
+        let group = Group::from_gid(gid.into()).ok().flatten();
+        Self { written: group.map_or(gid.into(), |group| group.name.into()), id: Some(gid) }
+    }
+
+    pub(super) fn numbered(id: u32) -> Self {
+        Self { written: id.into(), id: Some(id) }
+    }
+
     fn resolve(
         context: &Context,
         written: Option<&Value>,

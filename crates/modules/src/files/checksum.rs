@@ -8,7 +8,6 @@ use saltire_config::HashType;
 
 use super::url::{Origin, Url, redact};
 use super::{Client, Download, FileHash, hash_file};
-use crate::error::os_error;
 use crate::{Error, Result};
 
 /// Each kind of hash, with its length in hex.
@@ -136,7 +135,7 @@ impl Client<'_> {
         let path = cached.ok_or_else(|| {
             Error::Execution(format!("Source hash file {} not found", redact(source_hash)))
         })?;
-        let listing = fs::read(&path).map_err(|error| Error::Execution(os_error(&error, &path)))?;
+        let listing = fs::read(&path).map_err(Error::on(&path))?;
         Checksum::find(&String::from_utf8_lossy(&listing), names)
             .ok_or_else(|| malformed(source_hash))
     }

@@ -6,11 +6,11 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use saltire_config::HashType;
+use saltire_value::Map;
 
 use super::digest::Hashing;
 use super::roots::leads_down;
 use super::{FileHash, Listing, Mode, hash_of, normalize, replace};
-use crate::error::os_error;
 use crate::{Context, Error, Result};
 
 /// A file that is edited while it is fetched arrives torn, and is fetched again.
@@ -77,6 +77,16 @@ impl<'a> Client<'a> {
         }
     }
 
+    pub(crate) fn has_folder(&self, folder: &str) -> Result<bool> {
+        let folders = self.context.services.files.list(Listing::Dirs, &self.saltenv, folder)?;
+        Ok(folders.iter().any(|listed| listed == folder))
+    }
+
+    /// The links under `folder`, and where they point.
+    pub(crate) fn symlinks(&self, folder: &str) -> Result<Map> {
+        self.context.services.files.symlinks(&self.saltenv, &format!("{folder}/"))
+    }
+
     pub(crate) fn hash(&self, source: &Source) -> Result<Option<FileHash>> {
         self.context.services.files.hash(source.saltenv, &source.path)
     }
@@ -95,7 +105,7 @@ impl<'a> Client<'a> {
         let dest = self.cache_path(source)?;
         self.make_cache_folder(dest.parent().unwrap_or(&dest))?;
         if dest.is_dir() {
-            fs::remove_dir_all(&dest).map_err(|error| Error::Execution(os_error(&error, &dest)))?;
+            fs::remove_dir_all(&dest).map_err(Error::on(&dest))?;
         }
         Ok(self.download(source, hash, &dest)?.then_some(dest))
     }
@@ -122,7 +132,7 @@ impl<'a> Client<'a> {
             within.find(|path| path.is_file()).map(fs::remove_file).transpose()?;
             DirBuilder::new().recursive(true).mode(0o700).create(folder)
         };
-        make().map_err(|error| Error::Execution(os_error(&error, folder)))
+        make().map_err(Error::on(folder))
     }
 
     /// Brings `dest` up to date. `false` if the server turns out to have the file no longer.

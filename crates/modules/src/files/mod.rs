@@ -1,16 +1,21 @@
 //! Files: the `salt://` namespace and other sources, and writing, owning and comparing local ones.
 
 mod account;
+mod backup;
 mod checksum;
 mod client;
 pub(crate) mod diff;
 mod digest;
+pub(crate) mod encoding;
+mod flags;
 mod gzip;
 mod http;
 mod permissions;
 mod replace;
 mod roots;
+mod selection;
 mod source;
+pub(crate) mod tree;
 mod url;
 
 use std::io::Write;
@@ -19,14 +24,17 @@ use std::path::{Component, Path, PathBuf};
 use saltire_value::Map;
 
 pub(crate) use self::account::{Account, expand_user};
+pub(crate) use self::backup::back_up;
 pub(crate) use self::checksum::{Checksum, Names};
 pub(crate) use self::client::{Client, Source, hash_file};
 pub(crate) use self::digest::hash_of;
+pub(crate) use self::flags::Flags;
 pub use self::gzip::{gunzip, gzip};
 pub(crate) use self::permissions::{Entry, Mode, Permissions, kind, make_folders};
 pub(crate) use self::replace::{follow_links, install, replace};
-pub(crate) use self::roots::ANY_ENVIRONMENT;
+pub(crate) use self::roots::{ANY_ENVIRONMENT, leads_down};
 pub use self::roots::{Chunk, Found, Roots};
+pub(crate) use self::selection::Selection;
 pub(crate) use self::source::{Download, Verification, verify};
 pub(crate) use self::url::{Origin, redact};
 use crate::Result;

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use rustix::fs::{self as at, AtFlags, CWD, FileType, Gid, OFlags, Stat, Uid};
 use rustix::io::Errno;
+use rustix::process::{getegid, geteuid};
 use saltire_value::{Map, Value, python};
 
 use super::{Account, normalize};
@@ -114,6 +115,21 @@ impl Permissions {
         Ok(Self { user, group, mode: Mode::parse(mode)? })
     }
 
+    /// Those that a file has.
+    pub(crate) fn of(stat: &Stat) -> Self {
+        Self::default().or_of(stat)
+    }
+
+    /// These, with a file's own for what they leave open.
+    #[must_use]
+    pub(crate) fn or_of(&self, stat: &Stat) -> Self {
+        Self {
+            user: self.user.clone().or(Some(Account::numbered(stat.st_uid))),
+            group: self.group.clone().or(Some(Account::numbered(stat.st_gid))),
+            mode: self.mode.or(Some(Mode::of(stat.st_mode))),
+        }
+    }
+
     #[must_use]
     pub(crate) fn with_mode(&self, mode: Option<Mode>) -> Self {
         Self { mode, ..self.clone() }
@@ -145,11 +161,23 @@ impl Permissions {
     /// Those of these that a file lacks. A link has no mode.
     #[must_use]
     pub(crate) fn lacking(&self, stat: &Stat) -> Self {
-        let has_mode = kind(stat) != FileType::Symlink;
+        let mode = (kind(stat) != FileType::Symlink).then(|| Mode::of(stat.st_mode));
+        self.other_than(stat.st_uid, stat.st_gid, mode)
+    }
+
+    /// Those that a file would lack if we made it in `folder` with `mode`.
+    #[must_use]
+    pub(crate) fn lacking_at_birth(&self, folder: &Path, mode: Mode) -> Self {
+        let passes_group_on = |folder: &Stat| folder.st_mode & at::Mode::SGID.bits() != 0;
+        let inherited = at::stat(folder).ok().filter(passes_group_on).map(|folder| folder.st_gid);
+        self.other_than(geteuid().as_raw(), inherited.unwrap_or(getegid().as_raw()), Some(mode))
+    }
+
+    fn other_than(&self, uid: u32, gid: u32, mode: Option<Mode>) -> Self {
         Self {
-            user: self.user.clone().filter(|user| user.id != Some(stat.st_uid)),
-            group: self.group.clone().filter(|group| group.id != Some(stat.st_gid)),
-            mode: self.mode.filter(|mode| has_mode && *mode != Mode::of(stat.st_mode)),
+            user: self.user.clone().filter(|user| user.id != Some(uid)),
+            group: self.group.clone().filter(|group| group.id != Some(gid)),
+            mode: self.mode.filter(|wanted| mode.is_some_and(|mode| mode != *wanted)),
         }
     }
 
@@ -198,8 +226,7 @@ impl Permissions {
 
     /// The same, by path. A link is not followed unless `follow` is set.
     pub(crate) fn enforce_on(&self, path: &Path, follow: bool) -> Result<Self> {
-        self.enforce(Entry::at(path, follow))
-            .map_err(|error| Error::Execution(os_error(&error, path)))
+        self.enforce(Entry::at(path, follow)).map_err(Error::on(path))
     }
 }
 

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Seek};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{OFlags, XattrFlags, fremovexattr, fsetxattr, getxattr, listxattr};
+use rustix::fs::{OFlags, XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
 use tempfile::NamedTempFile;
 
 use super::{Entry, Mode, Permissions};
@@ -14,7 +14,7 @@ use crate::error::os_error;
 use crate::{Error, Result};
 
 /// The kernel's limit on the links in one path.
-const MAX_LINKS: usize = 40;
+pub(super) const MAX_LINKS: usize = 40;
 
 /// The kernel's limit on an extended attribute, and on the list of them.
 const MAX_ATTRIBUTE: usize = 65_536;
@@ -132,7 +132,8 @@ impl<'a> Replacement<'a> {
             fchown(file, uid, gid)?;
         }
         if old.is_some() {
-            copy_attributes(&self.dest, file)?;
+            let old = Entry::at(&self.dest, true).open(OFlags::RDONLY | OFlags::NONBLOCK)?;
+            copy_attributes(&old.into(), file)?;
         }
         let mode = self.permissions.mode.or(old.map(|old| Mode::of(old.mode())));
         mode.map_or(Ok(()), |Mode(bits)| file.set_permissions(fs::Permissions::from_mode(bits)))
@@ -158,16 +159,16 @@ pub(crate) fn follow_links(path: &Path) -> PathBuf {
 }
 
 /// Gives `file` the extended attributes of the old one: ACLs and SELinux labels are those.
-fn copy_attributes(old_path: &Path, file: &File) -> io::Result<()> {
+pub(super) fn copy_attributes(old: &File, file: &File) -> io::Result<()> {
     // What it inherited from its folder, the old file may not have had. Mostly there is none.
     let _ = fremovexattr(file, ACL);
     let (mut names, mut value) = (vec![0; MAX_ATTRIBUTE], vec![0; MAX_ATTRIBUTE]);
     // A file system without attributes says so with an error.
-    let length = listxattr(old_path, &mut names[..]).unwrap_or(0);
+    let length = flistxattr(old, &mut names[..]).unwrap_or(0);
     // These vouch for the old content, and a write in place would have dropped or renewed them.
     let stale = [&b""[..], b"security.capability", b"security.ima", b"security.evm"];
     for name in names[..length].split(|byte| *byte == 0).filter(|name| !stale.contains(name)) {
-        let length = getxattr(old_path, name, &mut value[..])?;
+        let length = fgetxattr(old, name, &mut value[..])?;
         if name == ACL {
             close_acl(&mut value[..length]);
         }

@@ -13,8 +13,8 @@ use saltire_value::{Map, Value, python};
 
 use super::http::Http;
 use super::url::{Origin, Url, redact};
-use super::{Checksum, Client, Listing, Names, diff, hash_of, normalize, replace};
-use crate::error::os_error;
+use super::{Checksum, Client, Names, diff, hash_of, normalize, replace};
+use crate::function::Parameters;
 use crate::{Error, Result};
 
 /// The longest name that a file system takes.
@@ -36,12 +36,16 @@ impl Default for Download<'_> {
 }
 
 /// A state's arguments that say how far to trust its source.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Parameters)]
 pub(crate) struct Verification {
+    #[default("")]
     pub(crate) source_hash: Option<String>,
     pub(crate) source_hash_name: Option<String>,
+    #[default(false)]
     pub(crate) skip_verify: bool,
+    #[default(true)]
     pub(crate) verify_ssl: bool,
+    #[default(false)]
     pub(crate) use_etag: bool,
 }
 
@@ -150,8 +154,7 @@ impl Client<'_> {
         match (Origin::of(url), self.locate(url)) {
             (_, Some(file)) if self.hash(&file)?.is_some() => Ok(true),
             (_, Some(folder)) => {
-                let files = &self.context.services.files;
-                Ok(files.list(Listing::Dirs, folder.saltenv, &folder.path)?.contains(&folder.path))
+                Client::new(self.context, Some(folder.saltenv.to_owned())).has_folder(&folder.path)
             }
             (Origin::Web, _) => Ok(self.http(url, true).exists()),
             (Origin::Local(path), _) => Ok(path.starts_with('/') && Path::new(path).exists()),
@@ -171,7 +174,7 @@ impl Client<'_> {
         let local = self.cache_verified(url, "", trust)?;
         match engine {
             Some(engine) => self.render(url, &local, engine, variables),
-            None => fs::read(&local).map_err(|error| Error::Execution(os_error(&error, &local))),
+            None => fs::read(&local).map_err(Error::on(&local)),
         }
     }
 
@@ -183,7 +186,7 @@ impl Client<'_> {
         engine: &str,
         variables: &Map,
     ) -> Result<Vec<u8>> {
-        let content = fs::read(local).map_err(|error| Error::Execution(os_error(&error, local)))?;
+        let content = fs::read(local).map_err(Error::on(local))?;
         if let Err(cause) = str::from_utf8(&content) {
             return if diff::is_binary(&content[..content.len().min(2048)]) {
                 Ok(content)
@@ -255,11 +258,11 @@ impl Client<'_> {
         if let Some(answer) = http.get(known.as_deref().map(str::trim))? {
             let (folder, etag) = (dest.parent().unwrap_or(&dest), answer.etag());
             let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
-            made.map_err(|error| Error::Execution(os_error(&error, folder)))?;
+            made.map_err(Error::on(folder))?;
             replace(&dest, None, |file| answer.copy_to(file))?;
             if download.use_etag {
                 let noted = fs::write(&tag_file, etag.unwrap_or_default());
-                noted.map_err(|error| Error::Execution(os_error(&error, &tag_file)))?;
+                noted.map_err(Error::on(&tag_file))?;
             }
         }
         if download.verify_ssl {
@@ -293,8 +296,7 @@ impl Client<'_> {
 /// Fails unless `path`, which is called `shown`, has the hash that it should.
 pub(crate) fn verify(path: &Path, expected: &Checksum, shown: &str) -> Result<()> {
     let Checksum { kind, hex } = expected;
-    let actual =
-        Checksum::of(*kind, path).map_err(|error| Error::Execution(os_error(&error, path)))?;
+    let actual = Checksum::of(*kind, path).map_err(Error::on(path))?;
     if actual == *expected {
         return Ok(());
     }

@@ -26,7 +26,7 @@ impl Arguments {
 pub struct Bound(VecDeque<Value>);
 
 impl Bound {
-    pub(super) fn new(
+    pub(crate) fn new(
         function: &str,
         parameters: Vec<Parameter>,
         arguments: Arguments,

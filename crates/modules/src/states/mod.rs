@@ -8,6 +8,7 @@
 //! them. A module's `mod_watch` is called with the state's arguments and `sfun`, its function.
 
 mod cmd;
+mod file;
 mod group;
 mod module;
 mod pkg;
@@ -53,6 +54,7 @@ impl Deref for State {
 pub fn builtin() -> Registry<State> {
     Registry::default()
         .with("cmd", cmd::functions())
+        .with("file", file::functions())
         .with("group", group::functions())
         .with("module", module::functions())
         .with("service", service::functions())

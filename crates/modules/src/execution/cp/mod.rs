@@ -9,12 +9,13 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use saltire_value::pattern::{Glob, python_regex};
 use saltire_value::{Map, Value, map, python};
 
 use super::templating::Templating;
 use crate::error::{os_error, warn_unused};
-use crate::files::{self, Checksum, Client, Download, FileHash, Listing, Origin, Source};
+use crate::files::{
+    self, Checksum, Client, Download, FileHash, Listing, Origin, Selection, Source,
+};
 use crate::function::{Function, Kwargs, Named, Signature};
 use crate::{Context, Error, Result, function, functions};
 
@@ -300,10 +301,10 @@ fn cache_dir(
 ) -> Result<Vec<String>> {
     let client = Client::new(context, saltenv);
     let folder = folder_of(&client, &path)?;
-    let (include, exclude) = (name_test(include_pat)?, name_test(exclude_pat)?);
+    let selection = Selection::new(include_pat.as_ref(), exclude_pat.as_ref())?;
     let mut cached = Vec::new();
     for name in client.list_under(Listing::Files, &folder)? {
-        if include(&name)? != Some(false) && exclude(&name)? != Some(true) {
+        if selection.takes(&name)? {
             cached.extend(client.cache_source(&client.listed(&name))?.map(text));
         }
     }
@@ -315,27 +316,6 @@ fn cache_dir(
         }
     }
     Ok(cached)
-}
-
-/// Says whether a name matches any of `patterns`, or `None` if there are none.
-fn name_test(patterns: Option<Value>) -> Result<impl Fn(&str) -> Result<Option<bool>>> {
-    let patterns = patterns.filter(Value::is_truthy).unwrap_or(Value::List(Vec::new()));
-    let (mut globs, mut regexes) = (Vec::new(), Vec::new());
-    for pattern in
-        patterns.as_list().unwrap_or(std::slice::from_ref(&patterns)).iter().map(python::str)
-    {
-        match pattern.strip_prefix("E@") {
-            Some(regex) => regexes.push(python_regex(regex).map_err(Error::during("Bad pattern"))?),
-            None => globs.push(Glob::new(&pattern)),
-        }
-    }
-    Ok(move |name: &str| {
-        let mut found = globs.iter().any(|glob| glob.matches(name));
-        for regex in &regexes {
-            found = found || regex.search(name).map_err(Error::during("Bad pattern"))?;
-        }
-        Ok(patterns.is_truthy().then_some(found))
-    })
 }
 
 /// The path of a file in the minion's cache, or `''` if it is not there.

@@ -16,17 +16,25 @@ use self::matching::{Change, changes};
 const CONTEXT: usize = 3;
 
 /// How much of a file Salt looks at to choose between a diff and a notice.
-const SAMPLE: usize = 512;
+pub(crate) const SAMPLE: usize = 512;
 
 /// A diff of two contents, or a notice if either is binary. Empty if they are the same.
 pub(crate) fn describe(old: &[u8], new: &[u8], names: [&str; 2]) -> String {
+    match binary_notice(old, new) {
+        _ if old == new => String::new(),
+        Some(notice) => notice.to_owned(),
+        None => unified(&lines(old), &lines(new), names),
+    }
+}
+
+/// What stands for a diff if either file is binary. Their starts are enough to tell.
+pub(crate) fn binary_notice(old: &[u8], new: &[u8]) -> Option<&'static str> {
     let binary = |content: &[u8]| is_binary(&content[..content.len().min(SAMPLE)]);
     match (binary(old), binary(new)) {
-        _ if old == new => String::new(),
-        (true, true) => "Replace binary file".to_owned(),
-        (true, false) => "Replace binary file with text file".to_owned(),
-        (false, true) => "Replace text file with binary file".to_owned(),
-        (false, false) => unified(&lines(old), &lines(new), names),
+        (true, true) => Some("Replace binary file"),
+        (true, false) => Some("Replace binary file with text file"),
+        (false, true) => Some("Replace text file with binary file"),
+        (false, false) => None,
     }
 }
 

@@ -1,0 +1,107 @@
+//! What the file states do alike with their arguments.
+
+use std::path::Path;
+
+use nix::unistd::{Uid, User};
+use saltire_value::{Value, python};
+
+use crate::error::warn_unused;
+use crate::files::{Account, Permissions, expand_user};
+use crate::function::{Kwargs, Parameters};
+use crate::states::{Report, State};
+use crate::{Error, Result};
+
+/// Runs a state on `name` with `~` expanded, which is then the name in its report.
+pub(super) fn on_path(name: &str, run: impl FnOnce(&str) -> Result<Report>) -> Result<Report> {
+    let name = expand_user(name);
+    Ok(settle(run(&name))?.with("name", name))
+}
+
+/// Turns a failure into the report of one.
+pub(super) fn settle(outcome: Result<Report>) -> Result<Report> {
+    match outcome {
+        Err(Error::Execution(cause) | Error::Invocation(cause)) => Ok(Report::failure(cause)),
+        other => other,
+    }
+}
+
+pub(super) fn fail<T>(comment: impl Into<String>) -> Result<T> {
+    Err(Error::Execution(comment.into()))
+}
+
+pub(super) fn require_name(name: &str, function: &str) -> Result<()> {
+    if name.is_empty() { fail(format!("Must provide name to file.{function}")) } else { Ok(()) }
+}
+
+pub(super) fn absolute(name: &str) -> Result<&Path> {
+    if name.starts_with('/') {
+        Ok(Path::new(name))
+    } else {
+        fail(format!("Specified file {name} is not an absolute path"))
+    }
+}
+
+pub(super) fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Whether there is anything at `path`, if only a broken link.
+pub(super) fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// Takes out the arguments for what Saltire lacks: it refuses those that Salt would act on here,
+/// and warns of those that Salt has no use for.
+pub(super) fn screen(kwargs: &mut Kwargs) -> Result<()> {
+    let mut is_given = |name| kwargs.0.remove(name).is_some_and(|value| value.is_truthy());
+    let refused = ["selinux", "signature", "source_hash_sig", "beacon"];
+    if let Some(name) = refused.into_iter().find(|name| is_given(name)) {
+        return Err(Error::unsupported(name));
+    }
+    let idle = "win_owner win_perms win_deny_perms win_inheritance win_perms_reset signed_by_any \
+        signed_by_all keyring gnupghome sig_backend beacon_data env";
+    idle.split_whitespace().filter(|name| is_given(name)).for_each(warn_unused);
+    Ok(())
+}
+
+/// For a state that has no use for any other argument.
+pub(super) fn finish(mut kwargs: Kwargs) -> Result<()> {
+    screen(&mut kwargs).map(|()| kwargs.warn_unused())
+}
+
+#[derive(Parameters)]
+pub(super) struct Owners {
+    pub(super) user: Option<Value>,
+    pub(super) group: Option<Value>,
+}
+
+impl Owners {
+    /// Salt takes `owner` for `user`.
+    pub(super) fn or_alias(mut self, kwargs: &mut Kwargs) -> Self {
+        if self.user.as_ref().is_none_or(|user| user.as_str() == Some(""))
+            && let Some(owner) = kwargs.0.remove("owner")
+        {
+            tracing::warn!("The argument 'owner' is taken for 'user', which is its proper name");
+            self.user = Some(owner);
+        }
+        self
+    }
+
+    pub(super) fn permissions(&self, state: &State, mode: Option<&Value>) -> Result<Permissions> {
+        Permissions::new(state, self.user.as_ref(), self.group.as_ref(), mode)
+    }
+
+    /// The same, but by default the user is the minion's, and the group that user's own.
+    pub(super) fn or_minions(&self, state: &State) -> Result<Permissions> {
+        let user = self.user.as_ref().or(state.config.raw.get("user"));
+        let mut permissions = Permissions::new(state, user, self.group.as_ref(), None)?;
+        if permissions.group.is_none() {
+            let entry = user.and_then(|user| match user.as_int().and(permissions.uid()) {
+                Some(uid) => User::from_uid(Uid::from_raw(uid)).ok()?,
+                None => User::from_name(&python::str(user)).ok()?,
+            });
+            permissions.group = Some(Account::of_gid(entry.map_or(0, |user| user.gid.as_raw())));
+        }
+        Ok(permissions)
+    }
+}
