@@ -93,7 +93,8 @@ fn a_pillar_that_never_ends_is_stopped_and_so_is_the_state_run() {
     let run = ["--retcode-passthrough", "state.single", "test.nop", "name=x"];
     let output = minion.run("salt-call", &run).exits_with(5);
     assert_has(&output.stdout, "it took over 5 s (`pillar_timeout`)");
-    wait_until("the process has ended", || tally.runs().into_iter().all(has_ended));
+    let [worker] = tally.runs()[..] else { panic!("one run compiled several pillars") };
+    wait_until("the process has ended", || has_ended(worker));
 }
 
 #[test]

@@ -22,6 +22,8 @@ use super::process::{PillarProcess, Reply, Task, frame};
 
 /// So that one minion cannot take every process.
 const PER_MINION: usize = 2;
+/// Values that refer to themselves are never freed, so a process is replaced in time.
+const MAX_TASKS: usize = 1000;
 const IDLE_TIME: Duration = Duration::from_secs(600);
 
 pub(super) struct Pool {
@@ -56,7 +58,10 @@ impl Pool {
         let limit = self.config.pillar_timeout;
         match timeout(limit, worker.compile(task)).await {
             Ok(Ok(reply)) => {
-                lock(&self.idle).push((worker, Instant::now()));
+                worker.tasks_done += 1;
+                if worker.tasks_done < MAX_TASKS {
+                    lock(&self.idle).push((worker, Instant::now()));
+                }
                 reply
             }
             Ok(Err(error)) => Err(worker.explain(&error).await),
@@ -80,6 +85,7 @@ struct Worker {
     child: Child,
     input: ChildStdin,
     output: ChildStdout,
+    tasks_done: usize,
 }
 
 impl Worker {
@@ -93,7 +99,7 @@ impl Worker {
             .spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        let mut worker = Self { child, input, output };
+        let mut worker = Self { child, input, output, tasks_done: 0 };
         worker.send(settings).await?;
         Ok(worker)
     }
