@@ -90,7 +90,7 @@ fn a_pillar_that_never_ends_is_stopped_and_so_is_the_state_run() {
     let (master, minion) = pair(&fleet, "pillar_timeout: 5", "");
     let tally = Tally::new(&master, "renders");
     write_pillar(&master, "web", &running(&tally.held_command()));
-    let run = ["--retcode-passthrough", "state.single", "test.nop", "name=x"];
+    let run = ["--retcode-passthrough", "state.apply"];
     let output = minion.run("salt-call", &run).exits_with(5);
     assert_has(&output.stdout, "it took over 5 s (`pillar_timeout`)");
     let [worker] = tally.runs()[..] else { panic!("one run compiled several pillars") };
@@ -196,6 +196,23 @@ fn without_a_master_a_pillar_is_compiled_only_if_needed_and_once_for_a_run() {
     let result = call(&minion, &["state.apply", "a", "pillar={more: 1}"]);
     assert!(result.get("test_|-done-1_|-done-1_|-nop").is_some(), "{result:?}");
     assert_eq!(tally.runs().len(), 1);
+}
+
+#[test]
+fn a_run_that_waited_for_its_turn_sees_the_pillar_as_it_then_is() {
+    let minion = Fleet::new().keyless_minion(Saltire, "web", "file_client: local");
+    let tally = Tally::new(&minion, "first");
+    write_pillar(&minion, "web", "word: old");
+    minion.write("srv/salt/a.sls", "{{ pillar.word }}: test.nop");
+    let name = format!("name={}", tally.held_command());
+    let first = minion.command("salt-call").args(["state.single", "cmd.run", &name]).spawn();
+    tally.wait_for_start();
+    let second = minion.command("salt-call").args(["state.apply", "a", "queue=True"]).spawn();
+    wait_until("the second run waits", || second.stderr().contains("Waiting for another"));
+    write_pillar(&minion, "web", "word: new");
+    tally.release();
+    first.finish().success();
+    assert_has(&second.finish().success().stdout, "ID: new");
 }
 
 #[test]

@@ -34,11 +34,11 @@ impl Events for Outside {
 }
 
 impl Host for Outside {
-    fn pillar(&self) -> Result<Option<Arc<Map>>> {
-        Ok(Some(Arc::clone(&self.pillar)))
+    fn pillar(&self) -> Option<Arc<Map>> {
+        Some(Arc::clone(&self.pillar))
     }
 
-    fn fresh_pillar(&self, _: &Map, query: &PillarQuery) -> Result<Option<Arc<Map>>> {
+    fn fresh_pillar(&self, _: &Context, query: &PillarQuery) -> Result<Option<Arc<Map>>> {
         let mut pillar = Map::clone(&self.pillar);
         pillar.extend(query.overrides.clone());
         Ok(Some(Arc::new(pillar)))

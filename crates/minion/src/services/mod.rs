@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use remote::{Remote, Visitor};
 use saltire_config::MinionConfig;
 use saltire_modules::files::Roots;
-use saltire_modules::{Error, Events, Host, PillarQuery, Result, Services, grains};
+use saltire_modules::{Context, Error, Events, Host, PillarQuery, Result, Services, grains};
 use saltire_protocol::request::{MinionEvent, PillarRequest, Request};
 use saltire_value::{Map, Value, map};
 
@@ -95,38 +95,32 @@ struct ThisHost {
     pillar: RefCell<Option<Arc<Map>>>,
 }
 
-impl ThisHost {
-    fn fetch_pillar(&self, remote: &Remote, grains: &Map, occasion: Occasion) -> Result<Arc<Map>> {
-        let request = pillar_request(&PillarQuery::configured(&self.config), grains, occasion);
-        let pillar = pillar_from(remote.request(request)?)?;
-        self.pillar.replace(Some(Arc::clone(&pillar)));
-        Ok(pillar)
-    }
-}
-
 impl Host for ThisHost {
-    fn pillar(&self) -> Result<Option<Arc<Map>>> {
-        let known = self.pillar.borrow().clone();
-        match (known, &self.remote) {
-            (None, Some(remote)) => {
-                self.fetch_pillar(remote, &grains::collect(&self.config)?, Occasion::Call).map(Some)
-            }
-            (known, _) => Ok(known),
-        }
+    fn pillar(&self) -> Option<Arc<Map>> {
+        self.pillar.borrow().clone()
     }
 
-    fn fresh_pillar(&self, grains: &Map, query: &PillarQuery) -> Result<Option<Arc<Map>>> {
+    fn fresh_pillar(&self, context: &Context, query: &PillarQuery) -> Result<Option<Arc<Map>>> {
         let Some(remote) = &self.remote else { return Ok(None) };
-        Ok(Some(pillar_from(remote.request(pillar_request(query, grains, Occasion::Call))?)?))
+        let mut grains = context.grains()?;
+        // The master keeps these grains for targeting, so `--skip-grains` must not empty them.
+        if grains.is_empty() {
+            grains = Arc::new(grains::collect(&self.config)?);
+        }
+        Ok(Some(pillar_from(remote.request(pillar_request(query, &grains, Occasion::Call))?)?))
     }
 
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()> {
         let daemons = control::refresh(&self.config).map_err(Error::Execution)?;
-        match (&self.remote, daemons) {
-            (Some(_), Some(pillar)) => _ = self.pillar.replace(Some(Arc::new(pillar))),
-            (Some(remote), None) => _ = self.fetch_pillar(remote, grains, Occasion::Refresh)?,
-            (None, _) => {}
-        }
+        let Some(remote) = &self.remote else { return Ok(()) };
+        let pillar = match daemons {
+            Some(pillar) => Arc::new(pillar),
+            None => {
+                let query = PillarQuery::configured(&self.config);
+                pillar_from(remote.request(pillar_request(&query, grains, Occasion::Refresh))?)?
+            }
+        };
+        self.pillar.replace(Some(pillar));
         Ok(())
     }
 }

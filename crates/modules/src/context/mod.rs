@@ -108,6 +108,7 @@ impl Context {
 
     /// Collects the grains afresh, and has the daemon and the master take them up.
     pub fn refresh_grains(&self) -> Result<()> {
+        self.forget_pillar();
         self.services.host.grains_changed(&self.collect_grains()?)
     }
 

@@ -16,7 +16,7 @@ use crate::files::{ANY_ENVIRONMENT, Files, Listing, Roots};
 use crate::grains::SALT_VERSION;
 use crate::{Error, Result};
 
-/// The pillar of a minion that has no master, once something has asked for it.
+/// The pillar of a process that no daemon gave one, once something has asked for it.
 #[derive(Default)]
 struct Compiled {
     pillar: RefCell<Option<Arc<Map>>>,
@@ -33,7 +33,7 @@ impl Context {
         if let Some(own) = &*self.pillar.borrow() {
             return Ok(Arc::clone(own));
         }
-        self.services.host.pillar()?.map_or_else(|| self.local_pillar(), Ok)
+        self.services.host.pillar().map_or_else(|| self.pillar_on_demand(), Ok)
     }
 
     /// From now on, functions and templates see this pillar.
@@ -42,16 +42,29 @@ impl Context {
         self.renderer.take();
     }
 
+    /// A pillar that was compiled on demand is out of date, as after a wait or a change of grains.
+    pub(crate) fn forget_pillar(&self) {
+        let compiled = self.memo::<Compiled>();
+        compiled.pillar.take();
+        compiled.is_fresh.take();
+    }
+
     /// Compiles a pillar now. If a file of it fails, the causes are under its key `_errors`.
     ///
     /// Without a master, Salt lays it over the pillar that the minion has, which its templates see.
     pub fn fresh_pillar(&self, query: &PillarQuery) -> Result<Arc<Map>> {
-        if let Some(pillar) = self.services.host.fresh_pillar(&*self.grains()?, query)? {
+        let (config, compiled) = (&self.config, self.memo::<Compiled>());
+        let configured = PillarQuery::configured(config);
+        if *query == configured && compiled.is_fresh.take() {
+            return self.pillar();
+        }
+        if let Some(pillar) = self.services.host.fresh_pillar(self, query)? {
+            compiled.is_fresh.take();
             return Ok(pillar);
         }
-        let (held, config) = (self.pillar()?, &self.config);
-        let is_held = self.memo::<Compiled>().is_fresh.take()
-            && query.environments(config) == PillarQuery::configured(config).environments(config);
+        let held = self.pillar()?;
+        let is_held = compiled.is_fresh.take()
+            && query.environments(config) == configured.environments(config);
         if is_held && query.overrides.is_empty() {
             return Ok(held);
         }
@@ -72,22 +85,30 @@ impl Context {
         self.render_pillar(query, Arc::default(), Top::read).map(|(top, _)| top)
     }
 
-    fn local_pillar(&self) -> Result<Arc<Map>> {
+    fn pillar_on_demand(&self) -> Result<Arc<Map>> {
         let compiled = self.memo::<Compiled>();
         if let Some(pillar) = &*compiled.pillar.borrow() {
             return Ok(Arc::clone(pillar));
         }
-        let (config, query) = (&self.config, PillarQuery::configured(&self.config));
-        let mut pillar = Arc::new(config.pillar.clone());
-        let mut reads_itself = false;
-        if !query.finds_nothing(config) {
-            let fresh;
-            (fresh, reads_itself) = self.render_pillar(&query, Arc::clone(&pillar), compile)?;
-            pillar::merge(config, Arc::make_mut(&mut pillar), fresh);
-        }
+        let query = PillarQuery::configured(&self.config);
+        let (pillar, reads_itself) = match self.services.host.fresh_pillar(self, &query)? {
+            Some(masters) => (masters, false),
+            None => self.first_local_pillar(&query)?,
+        };
         compiled.is_fresh.set(!reads_itself);
         compiled.pillar.replace(Some(Arc::clone(&pillar)));
         Ok(pillar)
+    }
+
+    /// The option `pillar`, under the files. Also says whether a second pass may give another.
+    fn first_local_pillar(&self, query: &PillarQuery) -> Result<(Arc<Map>, bool)> {
+        let mut pillar = Arc::new(self.config.pillar.clone());
+        if query.finds_nothing(&self.config) {
+            return Ok((pillar, false));
+        }
+        let (fresh, reads_itself) = self.render_pillar(query, Arc::clone(&pillar), compile)?;
+        pillar::merge(&self.config, Arc::make_mut(&mut pillar), fresh);
+        Ok((pillar, reads_itself))
     }
 
     /// Also says whether the outcome may depend on `held`.
@@ -218,5 +239,5 @@ impl Tree for PillarTree {
 fn may_read_pillar(content: &[u8]) -> bool {
     let text = String::from_utf8_lossy(content);
     let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    has(&["I@", "J@"]) || has(&["{{", "{%", "match"]) && has(&["pillar", "config."])
+    has(&["I@", "J@"]) || has(&["{{", "{%", "match"]) && has(&["pillar", "config.", "opts"])
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use saltire_value::Map;
 
+use super::Context;
 use crate::Result;
 use crate::files::Files;
 
@@ -16,11 +17,11 @@ pub trait Events {
 
 /// The minion that a function runs for.
 pub trait Host {
-    /// The pillar that the master last gave, or `None` if there is no master.
-    fn pillar(&self) -> Result<Option<Arc<Map>>>;
+    /// The pillar that the daemon holds, if this process has been given it.
+    fn pillar(&self) -> Option<Arc<Map>>;
 
-    /// Has the master, if there is one, compile a pillar.
-    fn fresh_pillar(&self, grains: &Map, query: &PillarQuery) -> Result<Option<Arc<Map>>>;
+    /// Has the master, if there is one, compile a pillar for this context's grains.
+    fn fresh_pillar(&self, context: &Context, query: &PillarQuery) -> Result<Option<Arc<Map>>>;
 
     /// Tells the daemon, if one is running, and the master, that the grains have changed.
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()>;
@@ -59,7 +60,7 @@ pub struct Services {
 }
 
 /// Which pillar to compile.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct PillarQuery {
     pub saltenv: Option<String>,
     pub pillarenv: Option<String>,

@@ -75,6 +75,7 @@ pub(super) fn take_turn(
         for (entry, description) in ahead.iter().zip(describe(&ahead)) {
             tracing::warn!("Waiting for another state run. {description}");
             entry.file.lock_shared()?;
+            context.forget_pillar();
         }
         Ok(Ok(turn))
     };
