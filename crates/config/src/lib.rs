@@ -34,6 +34,7 @@ pub use files::default_config_dir;
 pub use identity::RemoveDomain;
 pub use master::MasterConfig;
 pub use minion::MinionConfig;
+pub use paths::glob;
 pub use problem::{Error, Place, Warning};
 pub use text::{TextError, decode_text};
 

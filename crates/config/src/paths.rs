@@ -103,7 +103,7 @@ fn has_wildcard(text: &str) -> bool {
 
 /// Python's `glob.glob` from `folder`: matches come in the disk's order, and hidden names need a
 /// leading dot. A folder that cannot be listed is an error, since it may hold settings.
-pub(crate) fn glob(folder: &Path, pattern: &Path) -> Result<Vec<PathBuf>, Error> {
+pub fn glob(folder: &Path, pattern: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut found = vec![folder.to_owned()];
     for component in pattern.components() {
         let part = component.as_os_str().to_string_lossy();

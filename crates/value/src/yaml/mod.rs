@@ -16,6 +16,7 @@ pub use outline::Outline;
 pub use quoting::escape;
 pub use write::{Format, Layout, dump, dump_outline, dump_with};
 
+use self::node::Radix;
 use crate::Value;
 
 /// Why a document cannot be read. Lines and columns count from 1.
@@ -29,12 +30,19 @@ pub struct Error {
 
 /// Reads one document. An empty one is [`Value::Null`].
 pub fn load(text: &str) -> Result<Value, Error> {
-    node::compose(text)?.map_or(Ok(Value::Null), |root| construct::value(&root))
+    node::compose(text, Radix::Decimal)?.map_or(Ok(Value::Null), |root| construct::value(&root))
+}
+
+/// Reads one document that is meant for another program, to which `0644` is octal.
+pub fn load_foreign(text: &str) -> Result<Value, Error> {
+    node::compose(text, Radix::Octal)?.map_or(Ok(Value::Null), |root| construct::value(&root))
 }
 
 /// Reads one document, and gives each top-level key with its line, in the order of the map.
 pub fn load_with_lines(text: &str) -> Result<(Value, Vec<(Value, usize)>), Error> {
-    let Some(root) = node::compose(text)? else { return Ok((Value::Null, Vec::new())) };
+    let Some(root) = node::compose(text, Radix::Decimal)? else {
+        return Ok((Value::Null, Vec::new()));
+    };
     Ok((construct::value(&root)?, construct::key_lines(&root)?))
 }
 

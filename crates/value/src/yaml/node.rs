@@ -56,9 +56,16 @@ impl Node {
     }
 }
 
+#[derive(PartialEq)]
+pub(super) enum Radix {
+    Decimal,
+    Octal,
+}
+
 /// The root of the only document in `text`, if there is one.
-pub(super) fn compose(text: &str) -> Result<Option<Rc<Node>>, Error> {
-    let mut composer = Composer { parser: Parser::new(text), anchors: HashMap::new(), aliased: 0 };
+pub(super) fn compose(text: &str, leading_zero: Radix) -> Result<Option<Rc<Node>>, Error> {
+    let parser = Parser::new(text);
+    let mut composer = Composer { parser, leading_zero, anchors: HashMap::new(), aliased: 0 };
     let mut root = None;
     loop {
         match composer.parser.next_event()? {
@@ -74,6 +81,8 @@ pub(super) fn compose(text: &str) -> Result<Option<Rc<Node>>, Error> {
 
 struct Composer<'text> {
     parser: Parser<'text>,
+    /// What an integer is that starts with a zero.
+    leading_zero: Radix,
     /// `None` while the anchored node is still being read.
     anchors: HashMap<String, Option<Rc<Node>>>,
     aliased: usize,
@@ -85,8 +94,12 @@ impl Composer<'_> {
         let (event, place) = self.parser.next_event()?;
         let node = match event {
             Event::Alias(anchor) => self.follow(&anchor, place, depth),
-            Event::Scalar { properties, text, implicit } => {
+            Event::Scalar { properties, mut text, implicit } => {
                 let tag = if implicit { Tag::implied_by(&text) } else { Tag::Str };
+                if tag == Tag::Int && self.leading_zero == Radix::Octal && text.starts_with('0') {
+                    // After a sign, even Salt reads it so.
+                    text.insert(0, '+');
+                }
                 self.define(properties, tag, place, |_| Ok(Content::Scalar(text)))
             }
             Event::SequenceStart(properties) => self.define(properties, Tag::Seq, place, |this| {

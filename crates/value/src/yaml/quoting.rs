@@ -63,6 +63,7 @@ pub fn escape(character: char) -> String {
         '\r' => 'r',
         '\x1b' => 'e',
         '\u{85}' => 'N',
+        '\u{a0}' => '_',
         '\u{2028}' => 'L',
         '\u{2029}' => 'P',
         '"' | '\\' => character,

@@ -101,8 +101,9 @@ fn aliases_cannot_expand_without_bound() {
 #[test]
 fn layouts_are_salts() {
     let value = map! { "b" => list![list![1, ()], map! { "c" => list![] }], "a" => 1e17 }.into();
-    let written =
-        |layout, indent, keep_order| dump_with(&value, &Format { layout, indent, keep_order });
+    let written = |layout, indent, keep_order| {
+        dump_with(&value, &Format { layout, indent, keep_order, ..Format::default() })
+    };
     assert_eq!(dump(&value), "a: 1.0e+17\nb:\n- - 1\n  - null\n- c: []\n");
     assert_eq!(written(Layout::Block, 4, true), "b:\n-   - 1\n    - null\n-   c: []\na: 1.0e+17\n");
     assert_eq!(written(Layout::Flow, 0, false), "{a: 1.0e+17, b: [[1, null], {c: []}]}\n");
@@ -163,7 +164,7 @@ proptest! {
     #[test]
     fn what_is_written_reads_back(value in any_value(), indent in 0..10_usize) {
         for layout in [Layout::Block, Layout::Flow, Layout::FlowLeaves] {
-            let text = dump_with(&value, &Format { layout, indent, keep_order: false });
+            let text = dump_with(&value, &Format { layout, indent, ..Format::default() });
             prop_assert_eq!(load(&text), Ok(value.clone()), "{}", text);
         }
     }

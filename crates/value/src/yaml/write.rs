@@ -31,6 +31,12 @@ pub struct Format {
     pub indent: usize,
     /// Leaves keys unsorted, as Salt does for its ordered dicts.
     pub keep_order: bool,
+    /// The column beyond which lines are folded, if not the usual one.
+    pub width: Option<usize>,
+    /// Escapes every character that is not ASCII.
+    pub ascii_only: bool,
+    /// Starts the document with `---`.
+    pub explicit_start: bool,
 }
 
 /// A document in block layout with sorted keys, ending in a newline.
@@ -52,6 +58,9 @@ pub fn dump_outline(outline: &Outline, format: &Format) -> String {
         after_space: true,
         in_margin: true,
     };
+    if format.explicit_start {
+        writer.word("---");
+    }
     writer.node(outline, Position::default());
     if writer.column > 0 {
         writer.out.push('\n');
@@ -202,7 +211,9 @@ impl Writer {
     }
 
     fn text(&mut self, text: &str, margin: usize, setting: Setting) {
-        self.quoted(text, Quoting::choose(text, setting), margin, setting);
+        let needs_escapes = self.format.ascii_only && !text.is_ascii();
+        let quoting = if needs_escapes { Quoting::Double } else { Quoting::choose(text, setting) };
+        self.quoted(text, quoting, margin, setting);
     }
 
     fn quoted(&mut self, text: &str, quoting: Quoting, margin: usize, setting: Setting) {
@@ -215,12 +226,12 @@ impl Writer {
                 && !setting.key
                 && previous.is_some_and(|previous| previous != ' ')
                 && next.is_some_and(|next| next != ' ' || quoting == Quoting::Double);
-            if can_fold && self.column > WIDTH {
+            if can_fold && self.is_full() {
                 self.go_to_margin(margin);
                 if next == Some(' ') {
                     self.put('\\');
                 }
-            } else if quoting == Quoting::Double && quoting::needs_escape(character) {
+            } else if quoting == Quoting::Double && self.must_escape(character) {
                 self.put_all(&quoting::escape(character));
             } else if is_break(character) {
                 // A reader folds a lone line break into a space, so the first is doubled.
@@ -247,8 +258,16 @@ impl Writer {
         self.in_margin = true;
     }
 
+    fn must_escape(&self, character: char) -> bool {
+        quoting::needs_escape(character) || (self.format.ascii_only && !character.is_ascii())
+    }
+
+    fn is_full(&self) -> bool {
+        self.column > self.format.width.unwrap_or(WIDTH)
+    }
+
     fn fold_if_full(&mut self, margin: usize) {
-        if self.column > WIDTH {
+        if self.is_full() {
             self.go_to_margin(margin);
         }
     }
