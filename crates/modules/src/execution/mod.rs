@@ -4,6 +4,7 @@ mod cp;
 mod defaults;
 mod disk;
 mod event;
+mod file;
 mod grains;
 mod group;
 mod log;
@@ -35,6 +36,7 @@ pub fn builtin() -> Registry<Context> {
         .with("defaults", defaults::functions())
         .with("disk", disk::functions())
         .with("event", event::functions())
+        .with("file", file::functions())
         .with("grains", grains::functions())
         .with("log", log::functions())
         .with("group", group::functions())

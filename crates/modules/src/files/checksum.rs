@@ -59,7 +59,7 @@ impl Checksum {
                 known.join(", ")
             )));
         };
-        match kind_of_length(hex.len()).ok_or_else(|| malformed(text))? {
+        match Self::kind_of_length(hex.len()).ok_or_else(|| malformed(text))? {
             fitting if fitting == kind => Ok(Self { kind, hex: hex.to_ascii_lowercase() }),
             fitting => Err(Error::Execution(format!(
                 "Invalid length ({}) for hash type '{kind}'. Either remove the hash type and \
@@ -70,8 +70,18 @@ impl Checksum {
     }
 
     pub(crate) fn from_hex(hex: &str) -> Option<Self> {
-        let kind = kind_of_length(hex.len()).filter(|_| is_hex(hex))?;
+        let kind = Self::kind_of_length(hex.len()).filter(|_| is_hex(hex))?;
         Some(Self { kind, hex: hex.to_ascii_lowercase() })
+    }
+
+    /// The kind of hash that has so many hex digits.
+    pub(crate) fn kind_of_length(length: usize) -> Option<HashType> {
+        KINDS.into_iter().find(|(_, known)| *known == length).map(|(kind, _)| kind)
+    }
+
+    /// Each kind with its length, for a message.
+    pub(crate) fn kinds() -> String {
+        KINDS.map(|(kind, length)| format!("{kind} ({length})")).join(", ")
     }
 
     /// The hash on the line that names the file, or else the first one.
@@ -145,10 +155,6 @@ fn is_hex(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-fn kind_of_length(length: usize) -> Option<HashType> {
-    KINDS.into_iter().find(|(_, known)| *known == length).map(|(kind, _)| kind)
-}
-
 fn malformed(source_hash: &str) -> Error {
     Error::Execution(format!(
         "Source hash {} format is invalid. The supported formats are: 1) a hash, 2) an expression \
@@ -157,6 +163,6 @@ fn malformed(source_hash: &str) -> Error {
          file, http, https, ftp, swift, s3. The hash may also not be of a valid length, the \
          following are supported hash types and lengths: {}.",
         redact(source_hash),
-        KINDS.map(|(kind, length)| format!("{kind} ({length})")).join(", ")
+        Checksum::kinds()
     ))
 }

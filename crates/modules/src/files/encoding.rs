@@ -65,9 +65,40 @@ impl Encoding {
             }
         }
     }
+
+    /// The text, and the encoding that gives the same bytes back: a mark decides the byte order.
+    pub(crate) fn decode(self, content: &[u8]) -> Result<(String, Self)> {
+        let form = match (self.form, content) {
+            (Form::Utf16(_), [0xfe, 0xff, ..]) if self.is_marked => Form::Utf16(Order::Big),
+            (Form::Utf32(_), [0, 0, 0xfe, 0xff, ..]) if self.is_marked => Form::Utf32(Order::Big),
+            (form, _) => form,
+        };
+        let text = match form {
+            Form::Ascii if !content.is_ascii() => None,
+            Form::Utf8 | Form::Ascii => str::from_utf8(content).ok().map(String::from),
+            Form::Latin1 => Some(content.iter().copied().map(char::from).collect()),
+            Form::Utf16(order) => order.units(content).and_then(|units| {
+                char::decode_utf16(units.map(u16::from_le_bytes)).map(|unit| unit.ok()).collect()
+            }),
+            Form::Utf32(order) => (order.units(content))
+                .and_then(|units| units.map(u32::from_le_bytes).map(char::from_u32).collect()),
+        };
+        let invalid = || Error::Execution("the content is not valid in its encoding".into());
+        let mut text: String = text.ok_or_else(invalid)?;
+        if self.is_marked && text.starts_with(BYTE_ORDER_MARK) {
+            text.remove(0);
+        }
+        Ok((text, Self { form, ..self }))
+    }
 }
 
 impl Order {
+    /// Each unit as little-endian bytes. `None` if the last is cut short.
+    fn units<const N: usize>(self, content: &[u8]) -> Option<impl Iterator<Item = [u8; N]>> {
+        let (units, rest) = content.as_chunks();
+        rest.is_empty().then(|| units.iter().map(move |unit| self.arrange(*unit)))
+    }
+
     /// Puts little-endian bytes in this order, and back again.
     fn arrange<const N: usize>(self, mut bytes: [u8; N]) -> [u8; N] {
         if self == Self::Big {

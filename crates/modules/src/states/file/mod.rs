@@ -4,6 +4,7 @@ mod arguments;
 mod cache;
 mod clean;
 mod directory;
+mod edit;
 mod hardlink;
 mod link;
 mod managed;
@@ -16,7 +17,7 @@ use crate::function::Function;
 use crate::functions;
 
 pub(super) fn functions() -> Vec<Function<State>> {
-    functions![
+    let whole = functions![
         managed::managed,
         directory::directory,
         recurse::recurse,
@@ -30,5 +31,6 @@ pub(super) fn functions() -> Vec<Function<State>> {
         transfer::rename,
         cache::cached,
         cache::not_cached,
-    ]
+    ];
+    [whole, edit::functions()].concat()
 }

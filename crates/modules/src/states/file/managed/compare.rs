@@ -32,6 +32,16 @@ pub(super) struct Difference {
 }
 
 impl Display {
+    pub(super) fn plain(show_changes: bool) -> Self {
+        Self {
+            show_changes,
+            new_file_diff: false,
+            ignore_ordering: false,
+            ignore_whitespace: false,
+            ignore_comment_characters: None,
+        }
+    }
+
     /// Whether some changes are too slight to set off other states.
     pub(super) fn excuses_some(&self) -> bool {
         self.ignore_ordering || self.ignore_whitespace || !self.comment_marks().is_empty()

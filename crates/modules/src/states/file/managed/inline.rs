@@ -86,7 +86,12 @@ impl Inline {
             (value, Some(engine)) => {
                 let client = Client::new(state, Some(state.chunk.saltenv().to_owned()));
                 let shown = format!("<contents of {name}>");
-                client.render_str(&shown, self.lines(&value)?, engine, &options.variables()?)?
+                client.render_str(
+                    &shown,
+                    self.lines(&value)?,
+                    engine,
+                    &options.variables_for(state, name)?,
+                )?
             }
         };
         match self.encoding.as_deref().filter(|name| !name.is_empty()) {

@@ -5,6 +5,7 @@ mod compare;
 mod content;
 mod inline;
 mod origin;
+mod placement;
 mod wanted;
 
 use saltire_value::{Map, Value, list};
@@ -12,8 +13,10 @@ use saltire_value::{Map, Value, list};
 use self::check::Check;
 use self::compare::Display;
 use self::inline::Inline;
+pub(super) use self::placement::Placement;
 use self::wanted::{Supply, Wanted};
 use super::arguments::{Owners, fail, on_path, screen, settle};
+use super::edit::Accumulators;
 use crate::Result;
 use crate::files::{Mode, Permissions, Verification};
 use crate::function;
@@ -57,6 +60,15 @@ impl Options {
             Some(_) => return fail("Defaults must be formed as a dict"),
         };
         variables.extend(context);
+        Ok(variables)
+    }
+
+    /// The same, with what `file.accumulated` has gathered for the file.
+    fn variables_for(&self, state: &State, name: &str) -> Result<Map> {
+        let mut variables = self.variables()?;
+        if let Some(gathered) = state.memo::<Accumulators>().for_template(name) {
+            variables.insert("accumulator", gathered);
+        }
         Ok(variables)
     }
 

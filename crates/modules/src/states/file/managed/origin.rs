@@ -150,7 +150,7 @@ impl<'a> Chosen<'a> {
         };
         variables.extend(permissions.to_changes());
         variables.extend(Map::clone(leftovers));
-        variables.extend(options.variables()?);
+        variables.extend(options.variables_for(self.wanted.state, name)?);
         Ok(variables)
     }
 }

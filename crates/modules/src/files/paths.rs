@@ -1,0 +1,74 @@
+//! Paths as text, by the rules of Python's `os.path`.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use super::replace::MAX_LINKS;
+use crate::{Error, Result};
+
+/// The folder and the last name. A path that ends in a slash has an empty last name.
+pub(crate) fn split(path: &str) -> (&str, &str) {
+    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+    let trimmed = folder.trim_end_matches('/');
+    (if trimmed.is_empty() { folder } else { trimmed }, name)
+}
+
+/// Without `.`, `..` and repeated slashes, other than exactly two at the start.
+pub(crate) fn tidy(path: &str) -> String {
+    let root = match path.as_bytes() {
+        [b'/', b'/', b'/', ..] => "/",
+        [b'/', b'/', ..] => "//",
+        [b'/', ..] => "/",
+        _ => "",
+    };
+    let mut names = Vec::new();
+    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        let undoes = name == ".." && names.pop_if(|last| *last != "..").is_some();
+        if !undoes && (name != ".." || root.is_empty()) {
+            names.push(name);
+        }
+    }
+    if root.is_empty() && names.is_empty() {
+        ".".into()
+    } else {
+        root.to_owned() + &names.join("/")
+    }
+}
+
+/// The absolute path with every link followed, as far as it exists.
+pub(crate) fn real(path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    let start = if path.is_absolute() { None } else { std::env::current_dir().ok() };
+    let (mut resolved, mut links) = (start.unwrap_or_default(), 0);
+    resolve(path, &mut resolved, &mut links);
+    resolved
+}
+
+fn resolve(path: &Path, resolved: &mut PathBuf, links: &mut usize) {
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            name => match fs::read_link(resolved.join(name)) {
+                Ok(target) if *links < MAX_LINKS => {
+                    *links += 1;
+                    resolve(&target, resolved, links);
+                }
+                _ => resolved.push(name),
+            },
+        }
+    }
+}
+
+/// The existing paths that a pattern matches, in the disk's order.
+pub(crate) fn glob(pattern: &str) -> Result<Vec<PathBuf>> {
+    if !pattern.contains(['*', '?', '[']) {
+        return Ok(Vec::from_iter(fs::symlink_metadata(pattern).ok().map(|_| pattern.into())));
+    }
+    let found = saltire_config::glob(Path::new(""), Path::new(pattern));
+    let found = found.map_err(|error| Error::Execution(error.to_string()))?;
+    Ok(match pattern.ends_with('/') {
+        true => found.iter().filter(|path| path.is_dir()).map(|path| path.join("")).collect(),
+        false => found,
+    })
+}
