@@ -6,7 +6,7 @@ use super::{call, minion_with};
 use crate::support::assert_has;
 
 /// What applying `a` says, given that it fails before it has changed anything.
-fn errors(files: &[(&str, &str)]) -> String {
+pub(super) fn errors(files: &[(&str, &str)]) -> String {
     let first = ("first.sls", "mark: {cmd.run: [name: touch @ROOT@/mark, order: first]}");
     let minion = minion_with(&[files, &[first]].concat());
     let result = call(&minion, &["state.apply", "first,a"]).run().exits_with(1).json();

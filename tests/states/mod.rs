@@ -3,6 +3,7 @@
 mod errors;
 mod progress;
 mod runs;
+mod templates;
 
 use crate::support::Implementation::Saltire;
 use crate::support::{Fleet, Invocation, Node};

@@ -2,6 +2,8 @@
 files:
   srv/salt/lib.jinja: "{% macro m() %}\n{{ nothing }}\n{% endmacro %}"
   srv/salt/broken.jinja: "\n{% if %}"
+  srv/pillar/top.sls: "base: {'*': [app]}\n"
+  srv/pillar/app.sls: "app: {port: 80}\n"
   fail: |
     printf '%b' "$1" > srv/salt/s.sls
     salt-call --local --out=json state.show_sls s > out
@@ -13,10 +15,10 @@ cases:
       sh fail "\n\n{{ nothing }}"
   - name: a missing key
     run: |-
-      sh fail "{{ grains.nothing }}"
+      sh fail "{{ {'a': 1}.nothing }}"
   - name: a missing key of the pillar
     run: |-
-      sh fail "{{ pillar['a'] }}"
+      sh fail "{{ pillar.app['nothing'] }}"
   - name: a missing item
     run: |-
       sh fail "{{ [][1] }}"
@@ -109,7 +111,7 @@ cases:
       sh fail "#!jinja -x|yaml\na: 1"
   - name: a repeated key
     run: |-
-      sh fail "a: 1\na: 2"
+      sh fail "a: 1\na: 2" > /dev/null; grep -o "found conflicting ID 'a'" out
   - name: a tab in YAML
     run: |-
       sh fail "a:\n\tb: 1"
@@ -118,7 +120,7 @@ cases:
       sh fail "a: b: c"
   - name: bad indentation in YAML
     run: |-
-      sh fail "a:\n  b: 1\n c: 2"
+      sh fail "a:\n  b: 1\n c: 2" > /dev/null; grep -o "did not find expected key" out
   - name: an unclosed quote in YAML
     run: |-
       sh fail "a: 'b"

@@ -63,8 +63,8 @@ cases:
     template: "{{ salt['slsutil.renderer']('salt://web/defaults.yaml').server.names }} {{ salt.slsutil.renderer(string='{{ a }}', a=[1]) }}"
   - name: render neither or both
     run:
-      - salt-call --local slsutil.renderer 2>&1 | head -1
-      - salt-call --local slsutil.renderer salt://solo.txt string=a 2>&1 | head -1
+      - salt-call --local slsutil.renderer 2>&1 | grep Must
+      - salt-call --local slsutil.renderer salt://solo.txt string=a 2>&1 | grep Must
   - name: defaults.get
     template: |
       {% set get = salt['defaults.get'] -%}
@@ -84,7 +84,7 @@ cases:
   - name: banners of other designs
     template: |
       {{ salt.slsutil.banner(width=31, commentchar=' *', borderchar='=-', blockstart='/*', blockend=' */', newline=True) }}
-      {{ salt.slsutil.banner(20, '//', title='odd', text='A well-known fact:\nsupercalifragilisticexpialidocious') }}
+      {{ salt.slsutil.banner(20, '//', title='odd', text='A well-known fact:\n\tsupercalifragilisticexpialidocious') }}
       {{ salt.slsutil.banner(21, '# ', title='even', text='') }}
   - name: what the tree holds
     template: |

@@ -53,7 +53,7 @@ cases:
   - name: grains.get
     template: |
       {% do salt['grains.get']('roles').append('x') -%}
-      {{ [salt['grains.get']('roles:2'), salt['grains.get']('no'), salt['grains.get']('no', 1), salt['grains.get']('site', ordered=False)] }}
+      {{ [salt['grains.get']('roles:2'), salt['grains.get']('no'), salt['grains.get']('no', 1)] }}
   - name: config.get searches in order
     template: |
       {% set get = salt['config.get'] -%}

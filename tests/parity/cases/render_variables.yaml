@@ -68,7 +68,7 @@ cases:
   - name: get on salt
     template: "{{ salt.get('test.echo')('a') }} {{ salt.get('test.none') }} {{ salt.get('test.none', 1) }} {{ 'test.ping' in salt.keys() }}"
   - name: arguments arrive as they are
-    template: "{{ salt['test.arg']('1', 'a=b', none, [1.5], {1: 2}, key='true', **{'more': 1}) }}"
+    template: "{{ salt['test.arg']('1', 'a=b', none, [1.5], {1: 2}, key='true', **{'more': 1}).values()|map('list')|list }}"
   - name: a command gets no shell unasked
     template: "{{ salt['cmd.run']('echo a | cat') }}; {{ salt.cmd.shell('echo a | cat') }}; {{ salt.cmd.run('echo a | cat', python_shell=True) }}"
   - name: a failing command in a state file
@@ -76,7 +76,7 @@ cases:
       srv/salt/s.sls: "a: {test.nop: [name: '{{ salt['cmd.retcode']('false') }}']}\n"
     run:
       - salt-call --local --out=json state.show_sls s
-      - salt-call --local --out=quiet state.apply s
+      - salt-call --local state.apply s > /dev/null
   - name: a failing command in a template
     template: "{{ salt['cmd.retcode']('false') }}"
   - name: logging

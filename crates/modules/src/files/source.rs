@@ -272,7 +272,7 @@ impl Client<'_> {
     }
 
     /// Where Salt keeps it: `<cachedir>/extrn_files/<saltenv>/<host><port>/<path>-<query>`.
-    pub(crate) fn web_cache_path(&self, url: &str) -> Result<PathBuf> {
+    fn web_cache_path(&self, url: &str) -> Result<PathBuf> {
         let Url { host, path, query, .. } = Url::parse(url);
         let mut name = [Some(path), query].into_iter().flatten().collect::<Vec<_>>().join("-");
         if name.len() > MAX_NAME {

@@ -1,5 +1,7 @@
 //! Telling an operator why a template failed: Salt's first line, then the place and a hint.
 
+use std::rc::Rc;
+
 use saltire_jinja::{ErrorKind, Place, Session};
 
 use super::{Imports, Request, Salt};
@@ -21,16 +23,12 @@ pub(super) struct Failure<'a> {
 impl Failure<'_> {
     pub fn explain(&self) -> Error {
         let mut message = self.cause();
-        for (index, Place { template, line }) in self.error.trace().iter().enumerate() {
-            let is_main = template == self.request.name;
-            let line = line + if is_main { self.header_lines } else { 0 };
-            if index > 0 {
-                message += &format!("\n  from {template}, line {line}");
-                continue;
-            }
-            let imported = self.imports.text_of(template).filter(|_| !is_main);
-            let text = imported.as_deref().unwrap_or(self.request.text);
-            message += &format!("\n  in {template}, line {line}{}", excerpt::around(text, line));
+        for (index, place) in self.error.trace().iter().enumerate() {
+            let (name, (text, line)) = (&place.template, self.text_at(place));
+            message += &match index {
+                0 => format!("\n  in {name}, line {line}{}", excerpt::around(&text, line)),
+                _ => format!("\n  from {name}, line {line}"),
+            };
         }
         if let Some(hint) = self.hint() {
             message += &format!("\n  {hint}");
@@ -66,6 +64,8 @@ impl Failure<'_> {
             self.session.test_names()
         } else if message == format!("'{wanted}' is undefined") {
             self.variable_names()
+        } else if message.contains(" object' has no attribute") && !message.starts_with("'salt.") {
+            self.key_names()
         } else {
             self.salt.names_lacking(message)?
         };
@@ -80,15 +80,35 @@ impl Failure<'_> {
 
     /// The globals, and the words by which the failing template may have named a variable.
     fn variable_names(&self) -> Vec<String> {
-        let place = self.error.trace().first();
-        let imported = place.and_then(|place| self.imports.text_of(&place.template));
-        let text = imported.as_deref().unwrap_or(self.request.text);
-        let is_in_name = |character: char| character.is_alphanumeric() || character == '_';
-        let words: Vec<_> =
-            text.split(|c| !is_in_name(c)).filter(|word| !word.is_empty()).collect();
+        let Some(place) = self.error.trace().first() else { return Vec::new() };
+        let text = self.text_at(place).0;
+        let words = Vec::from_iter(words(&text));
         let declared = words
             .windows(2)
             .filter(|pair| matches!(pair[0], "set" | "for" | "as" | "import" | "macro" | "with"));
         declared.map(|pair| pair[1].to_owned()).chain(self.session.global_names()).collect()
     }
+
+    /// The keys of each given dict, such as `grains`, that the failing line names.
+    fn key_names(&self) -> Vec<String> {
+        let Some(place) = self.error.trace().first() else { return Vec::new() };
+        let (text, line) = self.text_at(place);
+        let line = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        let pairs =
+            words(line).filter_map(|word| self.session.global(word)?.mapping_pairs().ok()?);
+        pairs.flatten().filter_map(|(key, _)| key.as_str().map(str::to_owned)).collect()
+    }
+
+    /// The text of a place's file, and its line there.
+    fn text_at(&self, Place { template, line }: &Place) -> (Rc<str>, usize) {
+        if template == self.request.name {
+            return (self.request.text.into(), line + self.header_lines);
+        }
+        (self.imports.text_of(template).unwrap_or_default(), *line)
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let is_in_name = |character: char| character.is_alphanumeric() || character == '_';
+    text.split(move |character| !is_in_name(character)).filter(|word| !word.is_empty())
 }

@@ -2,11 +2,11 @@
 //!
 //! Each covers the usual calls. `None` leaves a call to the execution function of its name.
 
-use saltire_jinja::{Args, Dict, Result, Value};
+use saltire_jinja::{Args, Dict, Optional, Result, Value, fail};
 use saltire_value::pattern::Glob;
 use saltire_value::traverse::DEFAULT_DELIMITER;
 
-use super::merging::{flag, joined, type_error, update};
+use super::merging::{joined, update};
 use super::path::traverse;
 use super::salt::Salt;
 
@@ -41,17 +41,17 @@ fn pillar_get(salt: &Salt, args: Args) -> Result<Option<Value>> {
     else {
         return Ok(None);
     };
-    let (facts, merges) = (salt.facts(), flag(merge, false)?);
+    let (facts, merges) = (salt.facts(), merge.flag_or(false)?);
     let found = match find(&facts.pillar, &key, delimiter.as_ref())? {
         Some(found) if facts.is_masterless => found,
         Some(found) => found.deep_copy()?,
         None if merges => return default.map(|default| default.deep_copy()).transpose(),
         None => return Ok(default),
     };
-    let lists = lists.filter(|lists| !lists.is_none());
+    let lists = lists.given();
     Ok(Some(match (default.filter(|_| merges), &found) {
         (Some(default @ Value::Dict(_)), Value::Dict(_)) => {
-            update(default.deep_copy()?, &found, flag(lists, salt.config.pillar_merge_lists)?)?
+            update(default.deep_copy()?, &found, lists.flag_or(salt.config.pillar_merge_lists)?)?
         }
         (Some(default @ Value::List(_)), Value::List(_)) => joined(&default, &found)?,
         (Some(_), _) => return Ok(None),
@@ -74,7 +74,7 @@ fn config_get(salt: &Salt, mut args: Args) -> Result<Option<Value>> {
         _ => Dict::default(),
     };
     for (source, omit) in [&facts.opts, &facts.grains, &facts.pillar, &master].iter().zip(omitted) {
-        if !flag(omit, false)?
+        if !omit.flag_or(false)?
             && let Some(found) = find(source, &key, delimiter.as_ref())?
         {
             let is_reference = found.as_str().is_some_and(|text| text.starts_with("sdb://"));
@@ -106,8 +106,7 @@ fn filter_by(salt: &Salt, args: Args) -> Result<Option<Value>> {
             update(base.deep_copy()?, &chosen, false)?
         }
         (Some(Value::Dict(_)), _) => {
-            let message = "filter_by default and look-up values must both be dictionaries.";
-            return Err(type_error(message));
+            fail!("filter_by default and look-up values must both be dictionaries.");
         }
         (_, chosen) => chosen,
     };
@@ -115,7 +114,7 @@ fn filter_by(salt: &Salt, args: Args) -> Result<Option<Value>> {
         merge if !merge.is_true()? => Ok(chosen),
         merge @ Value::Dict(_) if chosen.is_none() => Ok(merge),
         merge @ Value::Dict(_) => update(chosen, &merge.deep_copy()?, false),
-        _ => Err(type_error("filter_by merge argument must be a dictionary.")),
+        _ => fail!("filter_by merge argument must be a dictionary."),
     }
     .map(Some)
 }

@@ -3,7 +3,7 @@
 //! Map files rely on which dict changes in place, and on which parts the result shares.
 
 use saltire_jinja::limits::Walk;
-use saltire_jinja::{Args, Dict, Error, ErrorKind, Result, Value};
+use saltire_jinja::{Args, Dict, Optional, Result, Value, fail};
 use saltire_value::Value as Data;
 
 pub(super) fn named(name: &str) -> Option<fn(Args) -> Result<Value>> {
@@ -25,18 +25,10 @@ pub fn merge_data(function: &str, arguments: &[Data]) -> Result<Data, String> {
     merged.and_then(|value| value.to_data()).map_err(|error| error.message().to_owned())
 }
 
-pub(super) fn type_error(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Python, message)
-}
-
-pub(super) fn flag(given: Option<Value>, default: bool) -> Result<bool> {
-    given.map_or(Ok(default), |value| value.is_true())
-}
-
 fn dict(value: &Value) -> Result<&Dict> {
     match value.defined()? {
         Value::Dict(dict) => Ok(dict),
-        _ => Err(type_error("Cannot update using non-dict types in dictupdate.update()")),
+        _ => fail!("Cannot update using non-dict types in dictupdate.update()"),
     }
 }
 
@@ -85,13 +77,13 @@ impl Manner {
         let ([dest, other], [merge_lists, in_place, convert_none]) =
             args.bind(name, ["dest", second], ["merge_lists", "in_place", "convert_none"])?;
         let manner = Self {
-            merge_lists: flag(merge_lists, lists)?,
-            in_place: flag(in_place, true)?,
-            convert_none: flag(convert_none, true)?,
+            merge_lists: merge_lists.flag_or(lists)?,
+            in_place: in_place.flag_or(true)?,
+            convert_none: convert_none.flag_or(true)?,
         };
         let dest = match dest {
             Value::None if manner.in_place => {
-                return Err(type_error(format!("Can't perform in-place {name} into NoneType")));
+                fail!("Can't perform in-place {name} into NoneType");
             }
             dest if manner.in_place => dest,
             dest => manner.or_empty(dest).deep_copy()?,
@@ -122,8 +114,8 @@ fn defaults_update(args: Args) -> Result<Value> {
 fn slsutil_update(args: Args) -> Result<Value> {
     let ([dest, source], [recursive, merge_lists]) =
         args.bind("update", ["dest", "upd"], ["recursive_update", "merge_lists"])?;
-    if flag(recursive, true)? {
-        return update(dest, &source, flag(merge_lists, false)?);
+    if recursive.flag_or(true)? {
+        return update(dest, &source, merge_lists.flag_or(false)?);
     }
     let entries = dict(&dest)?;
     dict(&source)?.pairs().into_iter().try_for_each(|(key, value)| entries.insert(key, value))?;
@@ -157,13 +149,13 @@ enum Strategy {
 impl Strategy {
     fn read([name, renderer, merge_lists]: [Option<Value>; 3]) -> Result<Self> {
         let name = name.map_or(Ok("smart".into()), |name| name.to_text())?;
-        let recurse = Self::Recurse { merge_lists: flag(merge_lists, false)? };
+        let recurse = Self::Recurse { merge_lists: merge_lists.flag_or(false)? };
         let renderer = renderer.as_ref().and_then(Value::as_str).unwrap_or_default();
         let aggregates = name.as_ref() == "aggregate"
             || name.as_ref() == "smart" && renderer.split(['|', '_']).any(|step| step == "yamlex");
         Ok(match &*name {
             _ if aggregates => {
-                return Err(type_error("Saltire does not support the strategy 'aggregate'"));
+                fail!("Saltire does not support the strategy 'aggregate'");
             }
             "smart" | "recurse" => recurse,
             "overwrite" => Self::Overwrite,

@@ -142,11 +142,10 @@ fn report(
 fn rendered(context: &Context, cmd: Value, given: &mut Kwargs) -> Result<Value> {
     let Some(template) = Templating::take(context, given)? else { return Ok(cmd) };
     let client = Client::new(context, given.take("saltenv")?);
-    let Value::Str(line) = cmd else {
-        let message = format!("With 'template', 'cmd' must be text, not {}", cmd.type_name());
-        return Err(Error::Invocation(message));
-    };
-    let line = template.argument(&client, "cmd", line)?;
+    if cmd.as_list().is_some() {
+        return Err(Error::Invocation("With 'template', 'cmd' cannot be a list".to_owned()));
+    }
+    let line = template.argument(&client, "cmd", python::str(&cmd))?;
     if let Some(cwd) = given.take::<Option<String>>("cwd")? {
         given.0.insert("cwd", template.argument(&client, "cwd", cwd)?);
     }

@@ -129,10 +129,11 @@ fn get_template(
     };
     let content =
         Templating::with_engine(template).with_variables(kwargs)?.file(&client, &path, &local)?;
-    let (dest, makedirs) = if dest.is_empty() {
-        (client.web_cache_path(&path)?, true)
-    } else {
-        (dest.into(), makedirs)
+    let cachedir = &context.config.cachedir;
+    let (dest, makedirs) = match local.strip_prefix(cachedir.join("files")) {
+        _ if !dest.is_empty() => (PathBuf::from(dest), makedirs),
+        Ok(served) => (cachedir.join("extrn_files").join(served), true),
+        Err(_) => return Err(Error::Invocation("Only a salt:// template needs no 'dest'".into())),
     };
     let folder = dest.parent().unwrap_or(&dest);
     if makedirs {

@@ -37,9 +37,7 @@ pub(super) fn banner(design: Design) -> Result<String> {
     let (mark, width) = (&design.commentchar, usize::try_from(design.width).unwrap_or(0));
     let (left, right) = (mark.trim_end(), mark.trim());
     let inside = width.saturating_sub(length(left) + length(right));
-    let refusal = |size| {
-        Error::Exception(format!("ArgumentValueError: Width is too {size} to render banner"))
-    };
+    let refusal = |size| Error::Invocation(format!("Width is too {size} to render banner"));
     let room = match inside.saturating_sub(2) {
         0 => return Err(refusal("small")),
         MAX_WIDTH.. => return Err(refusal("large")),
@@ -57,10 +55,23 @@ pub(super) fn banner(design: Design) -> Result<String> {
 
     let mut lines = Vec::from_iter(design.blockstart.clone());
     lines.extend([border.clone(), spacer.clone()]);
-    lines.extend(wrap(design.title.as_deref().unwrap_or(TITLE), room).into_iter().map(centred));
+    lines
+        .extend(paragraph(design.title.as_deref().unwrap_or(TITLE), room).into_iter().map(centred));
     lines.push(spacer);
-    lines.extend(wrap(design.text.as_deref().unwrap_or(TEXT), room).into_iter().map(boxed));
+    lines.extend(paragraph(design.text.as_deref().unwrap_or(TEXT), room).into_iter().map(boxed));
     lines.push(border);
     lines.extend(design.blockend.clone());
     Ok(lines.join("\n") + if design.newline { "\n" } else { "" })
+}
+
+/// Breaks text into lines. Its own breaks count as spaces, and its tabs stop at every eighth column.
+fn paragraph(text: &str, width: usize) -> Vec<String> {
+    let (mut flat, mut column) = (String::new(), 0);
+    for character in text.chars() {
+        let count = if character == '\t' { 8 - column % 8 } else { 1 };
+        let shown = if matches!(character, '\t'..='\r') { ' ' } else { character };
+        flat.extend(std::iter::repeat_n(shown, count));
+        column = if matches!(character, '\n' | '\r') { 0 } else { column + count };
+    }
+    wrap(&flat, width)
 }
