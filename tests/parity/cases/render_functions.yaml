@@ -63,8 +63,8 @@ cases:
     template: "{{ salt['slsutil.renderer']('salt://web/defaults.yaml').server.names }} {{ salt.slsutil.renderer(string='{{ a }}', a=[1]) }}"
   - name: render neither or both
     run:
-      - salt-call --local slsutil.renderer 2>&1 | grep Must
-      - salt-call --local slsutil.renderer salt://solo.txt string=a 2>&1 | grep Must
+      - salt-call --local slsutil.renderer 2>&1 | grep -o 'Must[^.]*'
+      - salt-call --local slsutil.renderer salt://solo.txt string=a 2>&1 | grep -o 'Must[^.]*'
   - name: defaults.get
     template: |
       {% set get = salt['defaults.get'] -%}
@@ -77,6 +77,20 @@ cases:
         salt-call --local --out=json defaults.update '{n: {l: [2]}}' '{l: [1]}'
       - |-
         salt-call --local --out=json slsutil.merge '{a: 1}' '{a: 2}' strategy=list
+  - name: serialize as YAML
+    template: |
+      {% set data = {'z': [1, 'é'], 'a': {'n': none, 'text': 'one\ntwo'}} -%}
+      {{ salt.slsutil.serialize('yaml', data) }}|{{ salt.slsutil.serialize('yaml', 'word') }}|{{ salt.slsutil.serialize('yaml', odict(z=1, a=2)) }}
+      {{ salt.slsutil.serialize('yaml', data, default_flow_style=False, allow_unicode=True) }}|
+  - name: serialize in other formats
+    template: |
+      {% set data = {'z': {'k': 'é'}, 'a': {'n': 1}} -%}
+      {{ salt.slsutil.serialize('json', data) }}|{{ salt.slsutil.serialize('json', data, indent=1, sort_keys=True) }}|
+      {{ salt.slsutil.serialize('configparser', data) }}|{{ salt.slsutil.serialize('msgpack', [1]) }}
+  - name: deserialize
+    template: |
+      {% set read = salt['slsutil.deserialize'] -%}
+      {{ read('yaml', 'mode: 0644') }} {{ read('json', '{"a": null}') }} {{ read('configparser', '[s]\nk = 1') }}
   - name: boolstr
     template: "{{ salt.slsutil.boolstr(1) }} {{ salt.slsutil.boolstr([]) }} {{ salt.slsutil.boolstr(true, 'on') }} {{ salt.slsutil.boolstr(none, false=0) }}"
   - name: banner

@@ -19,7 +19,9 @@ cases:
   - name: pillar.get hands back the very default
     template: "{% set d = [] %}{% do salt['pillar.get']('no', d).append(1) %}{{ d }}"
   - name: a default that is not needed may be undefined
-    template: "{{ salt['pillar.get']('app:port', nothing) }} {{ salt['grains.get']('role', nothing) }}"
+    template: "{{ salt['config.get']('app:port', nothing) }} {{ salt['grains.get']('role', nothing) }}"
+  - name: but not that of pillar.get
+    template: "{{ salt['pillar.get']('app:port', nothing) }}"
   - name: pillar.get merges over a copy of its default
     template: |
       {% set d = {'zone': {'m': 0}, 'hosts': ['c'], 'user': 'me'} -%}

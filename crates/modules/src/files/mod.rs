@@ -16,6 +16,7 @@ mod permissions;
 mod replace;
 mod roots;
 mod selection;
+pub(crate) mod serializers;
 mod source;
 pub(crate) mod tree;
 mod url;

@@ -41,6 +41,7 @@ fn pillar_get(salt: &Salt, args: Args) -> Result<Option<Value>> {
     else {
         return Ok(None);
     };
+    default.as_ref().map(Value::usable).transpose()?;
     let (facts, merges) = (salt.facts(), merge.flag_or(false)?);
     let found = match find(&facts.pillar, &key, delimiter.as_ref())? {
         Some(found) if facts.is_masterless => found,

@@ -1,6 +1,7 @@
 //! Tools for the authors of state files.
 
 mod banner;
+mod formats;
 mod tree;
 
 use std::fs;
@@ -22,6 +23,8 @@ pub fn functions() -> Vec<Function<Context>> {
         merge_all,
         boolstr,
         banner::banner,
+        formats::serialize,
+        formats::deserialize,
         tree::file_exists,
         tree::dir_exists,
         tree::path_exists,

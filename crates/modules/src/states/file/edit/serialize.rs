@@ -1,17 +1,14 @@
 //! `file.serialize`: a file whose content is data.
 
-mod formats;
-mod ini;
-
 use std::path::Path;
 
 use saltire_value::merge::{self, Lists, equal_in_python};
 use saltire_value::{Map, Value, list, map, python};
 
-use self::formats::Serializer;
 use super::named;
 use crate::execution::lookup;
 use crate::files::encoding::Encoding;
+use crate::files::serializers::Serializer;
 use crate::function::{Kwargs, Parameters};
 use crate::states::file::arguments::{fail, finish};
 use crate::states::file::managed::Placement;

@@ -1,12 +1,12 @@
 //! Salt's serializers, and their options.
 
+mod ini;
+
 use saltire_value::yaml::Layout;
 use saltire_value::{Map, Value, json, msgpack, python, yaml};
 
-use super::ini;
 use crate::files::encoding::Encoding;
 use crate::function::Kwargs;
-use crate::states::file::arguments::fail;
 use crate::{Error, Result};
 
 const UNREADABLE: &str = "Failed to deserialize existing data";
@@ -15,7 +15,7 @@ const UNREADABLE: &str = "Failed to deserialize existing data";
 const MAX_INDENT: usize = 1000;
 
 #[derive(Clone, Copy)]
-pub(super) enum Serializer {
+pub(crate) enum Serializer {
     ConfigParser,
     Json,
     KeyValue,
@@ -25,7 +25,7 @@ pub(super) enum Serializer {
 }
 
 impl Serializer {
-    pub(super) fn named(name: &str) -> Result<Self> {
+    pub(crate) fn named(name: &str) -> Result<Self> {
         Ok(match name.to_lowercase().as_str() {
             "configparser" => Self::ConfigParser,
             "json" => Self::Json,
@@ -34,19 +34,21 @@ impl Serializer {
             "python" => Self::Python,
             "yaml" => Self::Yaml,
             name @ ("plist" | "toml" | "yamlex") => {
-                return fail(format!("Saltire does not support the serializer '{name}'"));
+                return Err(Error::Execution(format!(
+                    "Saltire does not support the serializer '{name}'"
+                )));
             }
             name => {
-                return fail(format!(
+                return Err(Error::Execution(format!(
                     "The {name} serializer could not be found. It either does not exist or its \
                      prerequisites are not installed."
-                ));
+                )));
             }
         })
     }
 
     /// Text with a newline at its end, or bytes.
-    pub(super) fn write(
+    pub(crate) fn write(
         self,
         data: &Value,
         mut options: Kwargs,
@@ -67,7 +69,7 @@ impl Serializer {
         refuse_others(options, "serializer_opts").map(|()| content)
     }
 
-    pub(super) fn read(
+    pub(crate) fn read(
         self,
         content: &[u8],
         encoding: Encoding,
@@ -81,7 +83,9 @@ impl Serializer {
             Self::KeyValue => read_pairs(&text()?, &separator(&mut options)?)?.into(),
             Self::Msgpack => msgpack::from_wire(content).map_err(Error::during(UNREADABLE))?,
             Self::Python => {
-                return fail("merge_if_exists is not supported for the python serializer");
+                return Err(Error::Execution(
+                    "merge_if_exists is not supported for the python serializer".to_owned(),
+                ));
             }
             Self::Yaml => yaml::load_foreign(&text()?).map_err(Error::during(UNREADABLE))?,
         };
@@ -126,7 +130,7 @@ fn write_json(data: &Value, options: &mut Kwargs) -> Result<String> {
     let separators = match separators.as_list() {
         Some([Value::Str(item), Value::Str(key)]) => Some((item.as_str(), key.as_str())),
         None if separators.is_null() => None,
-        _ => return fail("'separators' must be a list of two strings"),
+        _ => return Err(Error::Execution("'separators' must be a list of two strings".to_owned())),
     };
     let format = json::Format {
         indent: indent(options, 2)?,
@@ -157,13 +161,15 @@ fn write_pairs(data: &Value, options: &mut Kwargs) -> Result<String> {
         _ => None,
     };
     let complaint = "The keyvalue serializer needs a dict, or a list of pairs";
-    lines.map_or_else(|| fail(complaint), |lines| Ok(lines.join(&end)))
+    lines.map_or_else(|| Err(Error::Execution(complaint.to_owned())), |lines| Ok(lines.join(&end)))
 }
 
 fn read_pairs(text: &str, separator: &str) -> Result<Map> {
     let pair = |(index, line): (usize, &str)| match line.split_once(separator) {
         Some((key, value)) => Ok((key.to_owned(), value.to_owned())),
-        None => fail(format!("{UNREADABLE}: line {} has no '{separator}'", index + 1)),
+        None => {
+            Err(Error::Execution(format!("{UNREADABLE}: line {} has no '{separator}'", index + 1)))
+        }
     };
     python::split_lines(text).enumerate().map(pair).collect()
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use saltire_value::{Map, Value, python};
 
-use crate::states::file::arguments::fail;
+use crate::Error;
 
 /// The section whose entries every other section has too.
 const DEFAULTS: &str = "DEFAULT";
@@ -12,7 +12,10 @@ type Section = IndexMap<String, String>;
 
 pub(super) fn write(data: &Value) -> crate::Result<String> {
     let Some(sections) = data.as_map() else {
-        return fail(format!("configparser can only serialize a dict, not {}", data.type_name()));
+        return Err(Error::Execution(format!(
+            "configparser can only serialize a dict, not {}",
+            data.type_name()
+        )));
     };
     let mut sections: Vec<_> =
         sections.iter().map(|(name, all)| (python::str(name), all)).collect();
@@ -22,7 +25,9 @@ pub(super) fn write(data: &Value) -> crate::Result<String> {
     for (name, entries) in sections {
         let entries = entries.as_map().filter(|entries| !entries.values().any(Value::is_null));
         let Some(entries) = entries else {
-            return fail(format!("The section '{name}' must be a dict with a value for each key"));
+            return Err(Error::Execution(format!(
+                "The section '{name}' must be a dict with a value for each key"
+            )));
         };
         let entry = |(key, value)| (python::str(key).to_lowercase(), python::str(value));
         text += &format!("[{name}]\n");
