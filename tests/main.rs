@@ -7,6 +7,7 @@ mod commands;
 mod daemons;
 mod delivery;
 mod interop;
+mod packages;
 mod parity;
 mod states;
 // Public, so that a part which no test uses at the moment is not dead code.

@@ -26,6 +26,8 @@ pub struct Suite {
     pub files: BTreeMap<String, String>,
     #[serde(default)]
     pub normalise: Vec<Rule>,
+    /// A script in `tests/fixtures`. Each case then runs in a throwaway root that it has prepared.
+    pub fixture: Option<String>,
     pub cases: Vec<Case>,
 }
 

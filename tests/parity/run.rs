@@ -8,7 +8,7 @@ use similar::TextDiff;
 use super::case::{Case, Setup, Suite};
 use super::normalise::{self, Rule};
 use super::steps::{Step, WORK, show_folder, summarise};
-use crate::support::{Fleet, Implementation, Node};
+use crate::support::{Fleet, Implementation, Node, in_prepared_root};
 
 /// In a case's config, files and commands: the root folder of the node that they are for.
 pub const ROOT: &str = "@ROOT@";
@@ -59,6 +59,13 @@ impl Transcript<'_> {
 
 impl<'a> Batch<'a> {
     pub fn run(&self, implementation: Implementation) -> Vec<Transcript<'a>> {
+        let Some(fixture) = &self.suite.fixture else { return self.run_here(implementation) };
+        let mut transcripts = Vec::new();
+        in_prepared_root(fixture, || transcripts = self.run_here(implementation));
+        transcripts
+    }
+
+    fn run_here(&self, implementation: Implementation) -> Vec<Transcript<'a>> {
         let fleet = Fleet::new();
         let nodes = self.set_up(&fleet, implementation);
         self.cases.iter().map(|case| self.run_case(case, &fleet, &nodes)).collect()

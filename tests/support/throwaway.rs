@@ -51,6 +51,16 @@ pub fn in_throwaway_root(test: impl FnOnce() + Send) {
     outcome.unwrap_or_else(|panic| resume_unwind(panic));
 }
 
+/// The same, once a script in `tests/fixtures` has prepared the root.
+pub fn in_prepared_root(fixture: &str, test: impl FnOnce() + Send) {
+    let path = format!("{}/tests/fixtures/{fixture}", env!("CARGO_MANIFEST_DIR"));
+    let script = std::fs::read_to_string(path).unwrap();
+    in_throwaway_root(|| {
+        sh(&script);
+        test();
+    });
+}
+
 /// Runs a line of `sh` that must succeed.
 #[track_caller]
 pub fn sh(line: &str) {

@@ -12,6 +12,7 @@ mod file;
 mod group;
 mod module;
 mod pkg;
+mod pkgrepo;
 mod report;
 mod service;
 mod test;
@@ -59,6 +60,7 @@ pub fn builtin() -> Registry<State> {
         .with("module", module::functions())
         .with("service", service::functions())
         .with("pkg", pkg::functions())
+        .with("pkgrepo", pkgrepo::functions())
         .with("test", test::functions())
         .with("user", user::functions())
 }

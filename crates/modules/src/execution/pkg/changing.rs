@@ -35,14 +35,14 @@ fn install(
     #[default(false)] refresh: Value,
     mut kwargs: Kwargs,
 ) -> Result<Map> {
-    let named = named(name.as_deref(), kwargs.take("pkgs")?, kwargs.take("version")?)?;
+    let (pkgs, version) = (kwargs.take::<Option<Value>>("pkgs")?, kwargs.take("version")?);
     let targets = match kwargs.take::<Option<Value>>("sources")?.filter(Value::is_truthy) {
-        Some(_) if name.is_none() && !named.is_empty() => {
+        Some(_) if pkgs.as_ref().is_some_and(Value::is_truthy) => {
             let message = "Only one of \"pkgs\" and \"sources\" can be used.";
             return Err(Error::Invocation(message.to_owned()));
         }
         Some(sources) => parse_sources(&sources)?,
-        None => named,
+        None => named(name.as_deref(), pkgs, version)?,
     };
     let saltenv = kwargs.take::<Option<String>>("saltenv")?.unwrap_or_else(|| "base".to_owned());
     let sources = Sources::new(context, &saltenv, &mut kwargs);

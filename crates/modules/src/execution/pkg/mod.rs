@@ -7,6 +7,7 @@ mod installation;
 mod packages;
 mod provider;
 mod querying;
+mod repositories;
 mod targets;
 mod tool;
 mod transaction;
@@ -17,10 +18,11 @@ pub(crate) use self::holding::{Hold, set_holds};
 pub(crate) use self::installation::Installation;
 pub(crate) use self::packages::{Packages, Status};
 pub(crate) use self::provider::{Family, Provider, Purpose, is_refresh_due, open, plain};
+pub(crate) use self::repositories::{Revision, repositories};
 pub(crate) use self::targets::{Sources, Target, checked, parse_pkgs, parse_sources};
 pub(crate) use self::transaction::Transaction;
 pub(crate) use self::version::Requirement;
-pub(crate) use super::grains::is_true;
+pub(crate) use super::is_true;
 use crate::function::Function;
 use crate::{Context, functions};
 
@@ -47,5 +49,12 @@ pub fn functions() -> Vec<Function<Context>> {
         querying::upgrade_available,
         querying::version,
         querying::version_cmp,
+        repositories::add_repo_key,
+        repositories::del_repo,
+        repositories::del_repo_key,
+        repositories::get_repo,
+        repositories::get_repo_keys,
+        repositories::list_repos,
+        repositories::mod_repo,
     ]
 }

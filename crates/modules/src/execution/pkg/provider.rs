@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use saltire_value::{Map, Value};
+use saltire_value::{Map, Value, python};
 
 use super::apt::Apt;
 use super::version::Scheme;
@@ -152,6 +152,15 @@ pub(crate) fn plain(context: &Context) -> Result<Box<dyn Provider + '_>> {
 pub(super) fn take_options<'a>(given: &mut Kwargs, names: impl Iterator<Item = &'a str>) -> Kwargs {
     let names = names.flat_map(str::split_whitespace);
     Kwargs(names.filter_map(|name| Some((name, given.0.remove(name)?))).collect())
+}
+
+/// An option that is a list, or text with commas in it.
+pub(super) fn items(given: &mut Kwargs, name: &str) -> Vec<String> {
+    match given.0.remove(name).filter(Value::is_truthy) {
+        None => Vec::new(),
+        Some(Value::List(items)) => items.iter().map(python::str).collect(),
+        Some(text) => python::str(&text).split(',').map(|item| item.trim().to_owned()).collect(),
+    }
 }
 
 /// Fails on the first of these that is given and says anything.

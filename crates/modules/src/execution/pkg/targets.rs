@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use saltire_value::{Value, map, python, yaml};
+use saltire_value::{Value, python, yaml};
 
 use super::Provider;
-use crate::function::{Arguments, Kwargs};
+use crate::files::{Client, Download, redact};
+use crate::function::Kwargs;
 use crate::{Context, Error, Result};
 
 /// A package that a call is about.
@@ -93,23 +94,20 @@ pub(crate) fn parse_sources(sources: &Value) -> Result<Vec<Target>> {
 
 /// Fetches the files of packages and of keys.
 pub(crate) struct Sources<'a> {
-    context: &'a Context,
-    saltenv: String,
+    client: Client<'a>,
     verify_ssl: bool,
 }
 
 impl<'a> Sources<'a> {
     pub(crate) fn new(context: &'a Context, saltenv: &str, given: &mut Kwargs) -> Self {
-        Self { context, saltenv: saltenv.to_owned(), verify_ssl: given.flag("verify_ssl", true) }
+        let client = Client::new(context, Some(saltenv.to_owned()));
+        Self { client, verify_ssl: given.flag("verify_ssl", true) }
     }
 
     /// The path of a local copy, unless there is no such file.
     pub(super) fn cache(&self, url: &str) -> Result<Option<String>> {
-        let keyword =
-            map! { "path" => url, "saltenv" => &self.saltenv, "verify_ssl" => self.verify_ssl };
-        let arguments = Arguments { positional: Vec::new(), keyword };
-        let path = self.context.call("cp.cache_file", arguments)?;
-        Ok(path.as_str().filter(|path| !path.is_empty()).map(str::to_owned))
+        let download = Download { expected: None, verify_ssl: self.verify_ssl, use_etag: false };
+        Ok(self.client.cache_with(url, &download)?.map(|path| path.to_string_lossy().into_owned()))
     }
 
     /// A target with a source becomes a local file, with the name and the version found in it.
@@ -117,6 +115,7 @@ impl<'a> Sources<'a> {
         let Target { name, source: Some(source), .. } = target else { return Ok(target.clone()) };
         let path = if source.contains("://") {
             self.cache(source)?.ok_or_else(|| {
+                let source = redact(source);
                 Error::Execution(format!("Unable to cache source {source} for package {name}"))
             })?
         } else if !source.starts_with('/') {

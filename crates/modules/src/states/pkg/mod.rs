@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use saltire_value::{Map, Value, map};
 
 use super::{Report, State};
-use crate::execution::pkg::{Provider, Target, Transaction, plain};
+use crate::execution::pkg::{Family, Provider, Target, Transaction, plain};
 use crate::function::{Arguments, Function, Kwargs};
 use crate::{Result, function, functions};
 
@@ -85,13 +85,14 @@ fn forecast(state: &State, targets: &[Target], old: impl Fn(&str) -> String) -> 
     let provider = plain(state)?;
     let (pinned, free): (Vec<_>, Vec<_>) = targets
         .iter()
-        .filter(|target| target.source.is_none())
+        .filter(|target| target.source.is_none() && provider.normalize(&target.name) == target.name)
         .partition(|target| target.wanted_version().is_some());
     let mut versions = IndexMap::new();
     if !free.is_empty() {
         versions = provider.newer(&names(free))?;
     }
-    if !pinned.is_empty() {
+    // As in Salt, only apt is asked about a version.
+    if !pinned.is_empty() && Family::of(state)? == Family::Debian {
         let labels: Vec<_> = pinned.into_iter().map(Target::label).collect();
         let offers = provider.offers(&labels)?.into_iter();
         versions.extend(offers.filter_map(|(name, all)| Some((name, all.into_iter().next()?))));

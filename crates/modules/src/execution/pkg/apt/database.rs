@@ -73,7 +73,9 @@ impl Apt<'_> {
     pub(super) fn database(&self) -> Result<Rc<Database>> {
         let stamps = FILES.iter().flat_map(fs::metadata).map(Stamp::from).collect();
         self.context.memo::<Cached<Database>>().get(stamps, || {
-            Ok(self.parse_database(&self.query(LISTING, &["*".to_owned()]).read()?))
+            // It exits with 1 if the database is empty.
+            let query = self.query(LISTING, &["*".to_owned()]).option("success_retcodes", vec![1]);
+            Ok(self.parse_database(&query.read()?))
         })
     }
 

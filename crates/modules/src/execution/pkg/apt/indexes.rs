@@ -9,7 +9,7 @@ use super::{Apt, run_when_unlocked};
 use crate::execution::pkg::Provider;
 use crate::execution::pkg::provider::{Offers, note_refresh};
 use crate::execution::pkg::tool::setting;
-use crate::{Error, Result};
+use crate::{Error, Result, system};
 
 const LISTS: &str = "/var/lib/apt/lists";
 
@@ -24,7 +24,7 @@ impl Apt<'_> {
         }
         let (mut outcomes, mut failed) = (Map::new(), Vec::new());
         for (verdict, index) in self.run_update()?.lines().filter_map(|line| line.split_once(' ')) {
-            let index = crate::system::words(index).join(" ");
+            let index = system::words(index).join(" ");
             match verdict.split(':').next() {
                 Some("Get") => outcomes.insert(without_size(&index), true),
                 Some("Hit") => outcomes.insert(index, Value::Null),
@@ -80,13 +80,15 @@ impl Apt<'_> {
     }
 
     pub(super) fn show(&self, names: &[String]) -> Result<Offers> {
-        // `dump` would be too much to keep, since it also has every dependency.
-        let (everything, mut offers) = (["?true".to_owned()], Offers::new());
+        let mut offers = Offers::new();
         if names.is_empty() {
-            let listing = self.tool("apt-cache")?.args(["madison"]).args(everything).read()?;
-            for line in listing.lines().filter(|line| !line.ends_with("Sources")) {
-                if let [name, "|", version, ..] = crate::system::words(line)[..] {
-                    add_offer(&mut offers, name, version);
+            // `apt-cache dump` would be too much to keep, since it also has every dependency.
+            let listing = self.tool("apt")?.args(["list", "--all-versions"]).read()?;
+            for line in listing.lines() {
+                if let Some((name, rest)) = line.split_once('/')
+                    && let [_suites, version, arch, ..] = system::words(rest)[..]
+                {
+                    add_offer(&mut offers, &self.qualified(name, arch), version);
                 }
             }
             return Ok(offers);

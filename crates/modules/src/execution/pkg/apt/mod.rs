@@ -4,6 +4,7 @@ mod database;
 mod holds;
 mod indexes;
 mod options;
+mod repositories;
 mod transactions;
 
 use std::rc::Rc;
@@ -14,6 +15,7 @@ use indexmap::IndexMap;
 use saltire_value::{Map, Value};
 
 use self::options::Options;
+pub(super) use self::repositories::{AptRepositories, Key, Keyring};
 use super::provider::{Offers, osarch};
 use super::tool::{Output, Tool};
 use super::version::Scheme;

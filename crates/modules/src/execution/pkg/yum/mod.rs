@@ -5,6 +5,7 @@ mod database;
 mod indexes;
 mod locks;
 mod options;
+mod repositories;
 mod transactions;
 
 use std::rc::Rc;
@@ -13,6 +14,7 @@ use indexmap::IndexMap;
 use saltire_value::{Map, Value, map};
 
 use self::options::Options;
+pub(super) use self::repositories::YumRepositories;
 use super::provider::{Offers, note_refresh, osarch};
 use super::tool::Tool;
 use super::version::Scheme;

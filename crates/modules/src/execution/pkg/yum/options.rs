@@ -1,7 +1,7 @@
 use saltire_value::{Value, python};
 
 use crate::execution::pkg::Purpose;
-use crate::execution::pkg::provider::{refuse, take_options};
+use crate::execution::pkg::provider::{items, refuse, take_options};
 use crate::function::Kwargs;
 use crate::{Error, Result};
 
@@ -58,15 +58,6 @@ impl Options {
             all_versions: own.flag("all_versions", false),
             attributes: items(&mut own, "attr"),
         })
-    }
-}
-
-/// An option that is a list, or text with commas in it.
-pub(super) fn items(given: &mut Kwargs, name: &str) -> Vec<String> {
-    match given.0.remove(name).filter(Value::is_truthy) {
-        None => Vec::new(),
-        Some(Value::List(items)) => items.iter().map(python::str).collect(),
-        Some(text) => python::str(&text).split(',').map(|item| item.trim().to_owned()).collect(),
     }
 }
 
