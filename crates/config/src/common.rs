@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use saltire_value::pattern::{Glob, Regex};
-use saltire_value::{Map, list, map};
+use saltire_value::{Map, Value, list, map};
 
 use crate::reader::{IfPositive, MapOrPairs};
 use crate::settings::Settings;
@@ -144,7 +144,7 @@ options! {
     /// How far to indent output; a negative number asks for the most compact form.
     output_indent: Option<i64>;
     /// How much of each state's result to show: `full`, `terse`, `mixed`, `changes` or `filter`,
-    /// each also with `_id` and `_color` after it.
+    /// each also with `_id` after it.
     state_output: String = "full";
     /// Show the states that succeeded with no changes.
     state_verbose: bool = true;
@@ -156,6 +156,12 @@ options! {
     state_output_pct: bool = false;
     /// Show the states that one id's `names` stand for as one.
     state_compress_ids: bool = false;
+    /// For `state_output: filter`: the results, such as `True,None`, whose states get one line.
+    state_output_terse: Option<Value>;
+    /// For `state_output: filter`: the results whose states are not shown.
+    state_output_exclude: Option<Value>;
+    /// Line up the states that get one line: `true`, or a format string of your own.
+    state_tabular: Option<Value>;
     /// Colour the output on a terminal.
     color: bool = true;
     /// Disarm terminal escapes in results before showing them.

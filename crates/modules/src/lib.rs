@@ -5,6 +5,7 @@
 extern crate self as saltire_modules;
 
 mod accounts;
+mod archive;
 mod context;
 mod error;
 mod execution;

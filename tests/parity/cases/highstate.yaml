@@ -204,9 +204,9 @@ cases:
       - salt-call --local state.apply odd --force-color
   - name: exit codes
     run:
-      - salt-call --local --retcode-passthrough state.apply mix --out=quiet
-      - salt-call --local --retcode-passthrough state.apply clean --out=quiet
-      - salt-call --local --retcode-passthrough state.apply absent --out=quiet
+      - salt-call --local --retcode-passthrough state.apply mix > /dev/null
+      - salt-call --local --retcode-passthrough state.apply clean > /dev/null
+      - salt-call --local --retcode-passthrough state.apply absent > /dev/null
   - name: only states get it
     run:
       - salt-call --local --out=highstate test.echo text

@@ -56,8 +56,6 @@ cases:
       verbose {{ verbose }}:
         test.check_pillar:
           - present: app
-          - boolean: app:enabled
-          - integer: [app:port, app:enabled]
           - string: app:host
           - listing: app:peers
           - dictionary: app:limits

@@ -14,13 +14,13 @@ pub(super) fn display(flags: &OutputFlags, config: &CommonConfig) -> Result<Stat
         profile: config.state_output_profile,
         percentages: config.state_output_pct,
         compress_ids: config.state_compress_ids,
-        tabular: match config.raw.get("state_tabular") {
+        tabular: match &config.state_tabular {
             Some(Value::Bool(true)) => Tabular::Yes,
             Some(Value::Str(layout)) => Tabular::Custom(layout.parse().map_err(Failure::usage)?),
             _ => Tabular::No,
         },
-        terse: config.raw.get("state_output_terse").map(results).unwrap_or_default(),
-        exclude: config.raw.get("state_output_exclude").map(results).unwrap_or_default(),
+        terse: config.state_output_terse.as_ref().map(results).unwrap_or_default(),
+        exclude: config.state_output_exclude.as_ref().map(results).unwrap_or_default(),
     })
 }
 

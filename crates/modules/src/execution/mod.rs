@@ -1,3 +1,4 @@
+pub(crate) mod archive;
 pub(crate) mod cmd;
 pub(crate) mod config;
 mod cp;
@@ -30,6 +31,7 @@ use crate::function::Registry;
 /// Every execution function that does not belong to a daemon.
 pub fn builtin() -> Registry<Context> {
     Registry::default()
+        .with("archive", archive::functions())
         .with("cmd", cmd::functions())
         .with("config", config::functions())
         .with("cp", cp::functions())

@@ -7,6 +7,7 @@
 //! The runner keeps requisites and the other global arguments from a function unless it declares
 //! them. A module's `mod_watch` is called with the state's arguments and `sfun`, its function.
 
+mod archive;
 mod cmd;
 mod file;
 mod group;
@@ -16,6 +17,8 @@ mod pkgrepo;
 mod report;
 mod service;
 mod test;
+#[cfg(test)]
+mod tests;
 mod user;
 
 use std::ops::Deref;
@@ -54,6 +57,7 @@ impl Deref for State {
 /// Every state function that does not belong to a daemon.
 pub fn builtin() -> Registry<State> {
     Registry::default()
+        .with("archive", archive::functions())
         .with("cmd", cmd::functions())
         .with("file", file::functions())
         .with("group", group::functions())

@@ -30,7 +30,10 @@ fn run(state: &State, name: String, kwargs: Kwargs) -> Result<Report> {
     if state.chunk.calls_by_name() {
         return call_by_name(state, &name, kwargs);
     }
-    let names: Value = kwargs.0.keys().cloned().collect();
+    // Salt names the state after all its keywords, with those that it adds for `mod_watch`.
+    let added = [("sfun", "sfun"), ("watch", "__reqs__")].into_iter();
+    let added = added.filter(|(key, _)| state.chunk.is_set("sfun") && state.chunk.is_set(key));
+    let names: Value = kwargs.0.keys().cloned().chain(added.map(|(_, name)| name.into())).collect();
     Ok(call_each(state, kwargs.0).with("name", names))
 }
 

@@ -8,6 +8,8 @@ mod entry;
 mod layout;
 mod settings;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 use saltire_value::{Map, Value, python};
 

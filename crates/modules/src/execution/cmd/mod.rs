@@ -18,6 +18,7 @@ use saltire_value::{Map, Value, map, python};
 
 pub(crate) use self::environment::Variables;
 use self::execute::{Report, check_permitted, execute};
+pub(crate) use self::options::RunAs;
 use self::options::{All, Background, OneStream, Options, Retcode, Run, Shell};
 pub(crate) use self::text::split_words;
 use super::templating::Templating;

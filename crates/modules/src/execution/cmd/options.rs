@@ -1,5 +1,6 @@
 //! The options that all the functions for running commands share.
 
+use std::cell::RefCell;
 use std::env;
 use std::time::Duration;
 
@@ -73,6 +74,10 @@ fn usual_default(name: &str) -> Value {
     }
 }
 
+/// The running state's `runas`, which holds for every command that names no user of its own.
+#[derive(Default)]
+pub(crate) struct RunAs(pub(crate) RefCell<Option<String>>);
+
 pub(super) struct Options {
     pub(super) cwd: Option<String>,
     pub(super) stdin: Option<Vec<u8>>,
@@ -124,7 +129,7 @@ impl Options {
         };
         let options = Self {
             cwd: text("cwd")?,
-            runas: text("runas")?,
+            runas: text("runas")?.or_else(|| context.memo::<RunAs>().0.borrow().clone()),
             group: text("group")?,
             shell: text("shell")?,
             prepend_path: text("prepend_path")?,

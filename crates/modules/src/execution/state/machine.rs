@@ -12,6 +12,7 @@ use saltire_state::{
 };
 use saltire_value::{Map, Value, python};
 
+use crate::execution::cmd::RunAs;
 use crate::function::{Arguments, Parameter, ParameterKind};
 use crate::states::{Report, STATES, State};
 use crate::{Context, Error, PillarQuery, Result};
@@ -140,10 +141,13 @@ impl Machine for Minion {
             triggers: triggers.to_vec(),
         };
         let usual = umask_of(chunk)?.map(umask);
+        let runas = self.context.memo::<RunAs>();
+        runas.0.replace(chunk.get("runas").filter(|user| user.is_truthy()).map(python::str));
         let report = catch_unwind(AssertUnwindSafe(|| {
             function.call(&state, Arguments { positional: Vec::new(), keyword })
         }));
         usual.map(umask);
+        runas.0.take();
         let report = match report.unwrap_or_else(|panic| Err(Error::panicked(&*panic))) {
             Ok(report) => report,
             Err(Error::Execution(cause) | Error::Invocation(cause)) => {
