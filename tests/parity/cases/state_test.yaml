@@ -51,6 +51,7 @@ cases:
       opinionated:
         test.nop: [watch: [a], comment: Mine, result: false, changes: {my: own}]
   - name: a pillar that fits
+    config: "pillar_roots: {base: ['@ROOT@/srv/pillar']}"
     sls: |
       {% for verbose in (false, true) %}
       verbose {{ verbose }}:
@@ -62,6 +63,7 @@ cases:
           - verbose: {{ verbose }}
       {% endfor %}
   - name: a pillar that does not fit
+    config: "pillar_roots: {base: ['@ROOT@/srv/pillar']}"
     sls: |
       check:
         test.check_pillar:
