@@ -12,3 +12,4 @@ mod parity;
 mod states;
 // Public, so that a part which no test uses at the moment is not dead code.
 pub mod support;
+mod system;

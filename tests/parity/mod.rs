@@ -12,6 +12,7 @@ use std::thread;
 use self::case::{Case, Setup, Suite};
 use self::recording::{RECORD, Recording};
 use self::run::{Batch, Transcript};
+pub use self::steps::summarise;
 use crate::support::Implementation::{self, Saltire};
 use crate::support::available;
 

@@ -12,6 +12,7 @@
 //! ```
 
 mod cable;
+mod container;
 mod events;
 mod fleet;
 mod implementation;
@@ -32,6 +33,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 pub use cable::Cable;
+pub use container::Container;
 pub use events::Events;
 pub use fleet::Fleet;
 pub use implementation::{Implementation, available};

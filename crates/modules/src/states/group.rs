@@ -6,6 +6,7 @@ use saltire_value::{Map, Value, map, python};
 
 use super::{Report, State};
 use crate::accounts::{Accounts, Group, Names};
+use crate::error::warn_unused;
 use crate::function::{Function, Parameters};
 use crate::{Error, Result, function, functions};
 
@@ -114,6 +115,9 @@ fn present(state: &State, name: String, wanted: Wanted) -> Result<Report> {
     if let Some(comment) = wanted.contradiction() {
         // Salt leaves the result open even in a real run, which then counts as a success.
         return Ok(Report::new((!state.test).then_some(false), comment));
+    }
+    if wanted.gid == Some(0.into()) && name != "root" {
+        warn_unused("gid");
     }
     let Some(group) = Accounts::visible(state, wanted.local).group(&name)? else {
         return create(state, &name, &wanted);

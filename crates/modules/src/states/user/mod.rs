@@ -9,6 +9,7 @@ use self::changes::{Change, REDACTED};
 use self::wanted::Wanted;
 use super::{Report, State};
 use crate::accounts::{Accounts, Ageing, NewUser, User};
+use crate::error::warn_unused;
 use crate::function::Function;
 use crate::{Result, function, functions};
 
@@ -50,6 +51,9 @@ fn present(state: &State, name: String, mut wanted: Wanted) -> Result<Report> {
         return create(state, &name, &wanted);
     };
 
+    if wanted.uid == Some(0.into()) && user.uid != 0 {
+        warn_unused("uid");
+    }
     let has_own_group = wanted.usergroup == Some(true) && accounts.group(&name)?.is_some();
     let gid = if has_own_group { Some(Value::from(&name)) } else { wanted.gid.clone() };
     let changes = changes::needed(accounts, &user, &wanted, gid.as_ref())?;

@@ -1,0 +1,4 @@
+//! Changes to a whole system, each in a throwaway root.
+
+mod accounts;
+mod services;
