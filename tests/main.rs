@@ -6,6 +6,7 @@
 mod commands;
 mod daemons;
 mod delivery;
+mod generated;
 mod interop;
 mod packages;
 mod parity;

@@ -4,6 +4,7 @@ mod batch;
 mod call;
 mod config;
 mod copy;
+mod filters;
 mod flags;
 mod key;
 mod runners;

@@ -88,8 +88,18 @@ GRAMMAR = {
     "trim": "; ; -; +",
     "gap": "; ¶; ␉; ¶␉␉; ␉¶¶; ␍¶",
 }
-RULES = {name: [a.strip() for a in text.split(";")] for name, text in GRAMMAR.items()}
+FILES = {
+    "show": "[{{ a|d }}{{ b|d }}{{ n }}{% set b = a|d('i') %}]",
+    "twice": "{% macro twice() %}{{ caller(1) }}{{ caller(2) }}{% endmacro %}",
+}
 PRELUDE = "{% set o = namespace(v=0) %}{% from 'twice' import twice %}"
+
+
+def parse(grammar: dict[str, str]) -> dict[str, list[str]]:
+    return {name: [a.strip() for a in text.split(";")] for name, text in grammar.items()}
+
+
+RULES = parse(GRAMMAR)
 
 
 def expand(text: str, depth: int, chance: random.Random) -> str:
@@ -106,8 +116,8 @@ def main(seed: int, count: int) -> None:
     chance = random.Random(seed)
     print(f"## generate.py {seed} {count}")
     print("@variables", json.dumps(VARIABLES))
-    print("@file show [{{ a|d }}{{ b|d }}{{ n }}{% set b = a|d('i') %}]")
-    print("@file twice {% macro twice() %}{{ caller(1) }}{{ caller(2) }}{% endmacro %}")
+    for name, source in FILES.items():
+        print("@file", name, source)
     for _ in range(count):
         start = chance.choice(["{{ $any }}", "{{ $text }}", "{{ $list }}"])
         case = expand(start, chance.randint(1, 4), chance)

@@ -77,7 +77,7 @@ impl Value {
     }
 
     fn print(&self, quote: Option<Quote>) -> Result<String> {
-        let mut printer = Printer { out: String::new(), open: Vec::new(), quote };
+        let mut printer = Printer { out: String::new(), open: Vec::new(), open_dicts: 0, quote };
         printer.value(self, &mut Walk::default())?;
         Ok(printer.out)
     }
@@ -122,6 +122,7 @@ struct Printer {
     quote: Option<Quote>,
     out: String,
     open: Vec<Option<usize>>,
+    open_dicts: usize,
 }
 
 impl Printer {
@@ -148,14 +149,25 @@ impl Printer {
                 return self.items(value, ends, &pairs, walk, item);
             }
             Value::Dict(dict) => {
-                return self.items(value, ["{", "}"], &dict.pairs(), walk, |this, pair, walk| {
-                    this.value(&pair.0, walk)?;
-                    this.out.push_str(": ");
-                    match pair.1.as_str().and_then(|text| this.quote?(text)) {
-                        Some(text) => push_text(&mut this.out, &text),
-                        None => this.value(&pair.1, walk),
-                    }
-                });
+                // Salt prints with `str` the values of a dict that lies in nothing but dicts.
+                let uses_str = self.quote.is_some() && self.open.len() == self.open_dicts;
+                self.open_dicts += 1;
+                let printed =
+                    self.items(value, ["{", "}"], &dict.pairs(), walk, |this, pair, walk| {
+                        this.value(&pair.0, walk)?;
+                        this.out.push_str(": ");
+                        match pair.1.as_str().and_then(|text| this.quote?(text)) {
+                            Some(text) => push_text(&mut this.out, &text),
+                            None if uses_str
+                                && matches!(pair.1, Value::Undefined(_) | Value::Object(_)) =>
+                            {
+                                push_text(&mut this.out, &pair.1.to_text()?)
+                            }
+                            None => this.value(&pair.1, walk),
+                        }
+                    });
+                self.open_dicts -= 1;
+                return printed;
             }
             _ if value.as_object::<View>().is_some() => {
                 let open = format!("{}([", value.type_name());

@@ -124,7 +124,7 @@ fn write(moment: DateTime, mut format: &str) -> Result<String> {
                 known(directive)?
             }
             Some('E' | 'O') => {
-                return Err(error!("the modifier in '{directive}' is not supported"));
+                return Err(error!("the modifier '{directive}' is not supported"));
             }
             _ => directive.to_owned(),
         };

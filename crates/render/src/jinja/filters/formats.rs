@@ -1,7 +1,7 @@
 //! JSON, Python's literals and plain text.
 
 use saltire_jinja::limits::{Walk, check_text};
-use saltire_jinja::{Args, Optional, Result, Session, Value, error, fail, sort_by_keys};
+use saltire_jinja::{Args, Optional, Result, Session, Value, fail, sort_by_keys};
 use saltire_value::json::{self, Format};
 
 use super::{Filters, decoded, plain, string};
@@ -90,7 +90,7 @@ fn check(value: &Value, sorts: bool, walk: &mut Walk) -> Result<()> {
             pairs.into_iter().map(|(_, item)| item).collect()
         }
         _ if is_scalar(value) => return Ok(()),
-        _ => return Err(error!("Object of type {} is not JSON serializable", value.type_name())),
+        _ => fail!("Object of type {} is not JSON serializable", value.type_name()),
     };
     walk.enter(children.len(), |walk| children.iter().try_for_each(|item| check(item, sorts, walk)))
 }

@@ -2,7 +2,7 @@
 
 use saltire_jinja::limits::Walk;
 use saltire_jinja::{
-    Args, Dict, Operator, Optional, Result, Session, Value, error, sort_by_keys, to_float,
+    Args, Dict, List, Operator, Optional, Result, Session, Value, error, sort_by_keys, to_float,
 };
 
 use super::set::{Set, is_hashable};
@@ -51,7 +51,7 @@ fn set(items: Vec<Value>) -> Result<Value> {
 }
 
 fn distinct(items: Vec<Value>) -> Result<Value> {
-    let (seen, unhashable) = (Dict::default(), saltire_jinja::List::default());
+    let (seen, unhashable) = (Dict::default(), List::default());
     let mut kept = Vec::new();
     for item in items {
         match seen.get(&item) {

@@ -16,6 +16,8 @@ mod text;
 mod xml;
 mod yaml;
 
+use std::collections::HashSet;
+
 use saltire_jinja::limits::Walk;
 use saltire_jinja::{
     Args, Dict, Environment, Error, ErrorKind, Result, Session, Value, error, fail,
@@ -67,7 +69,7 @@ fn raise(_: &Session, args: Args) -> Result<Value> {
 #[derive(Default)]
 struct Missing {
     messages: Vec<String>,
-    seen: std::collections::HashSet<usize>,
+    seen: HashSet<usize>,
 }
 
 impl Missing {

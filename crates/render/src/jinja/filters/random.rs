@@ -6,10 +6,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use saltire_jinja::limits::check_text;
 use saltire_jinja::{Args, Optional, Result, Session, Value, error, fail};
-use sha2::{Digest, Sha256};
+use sha2::{Digest, Sha512};
 
 use super::hashes::digest;
-use super::set::hash;
 use super::{Filters, bytes, plain, string};
 
 pub(super) const FILTERS: Filters = &[
@@ -60,7 +59,8 @@ fn sample(value: &Value, size: i64, seed: Option<Value>) -> Result<Value> {
     let Some(size) = usize::try_from(size).ok().filter(|size| *size <= pool.len()) else {
         fail!("Sample larger than population or is negative");
     };
-    let mut twister = Twister::new(seed.given().map_or(Ok(rand::random()), |seed| key(&seed))?);
+    let unseeded = || Ok(rand::random::<[u32; 8]>().to_vec());
+    let mut twister = Twister::new(&seed.given().map_or_else(unseeded, |seed| key(&seed))?);
     // Python picks whichever of two methods needs less memory, and they draw differently.
     let table = if size > 5 { 4_usize.pow((size * 3 - 1).ilog(4) + 1) } else { 0 };
     if pool.len() <= 21 + table {
@@ -73,13 +73,12 @@ fn sample(value: &Value, size: i64, seed: Option<Value>) -> Result<Value> {
     Ok(Value::list(draws.take(size).map(|at| pool[at].clone()).collect()))
 }
 
-/// Python's hash of a string changes with each process. Here a seed always means the same.
-fn key(seed: &Value) -> Result<u64> {
-    if let Some(number) = seed.as_int() {
-        return Ok(hash(number).unsigned_abs());
-    }
-    let content = bytes(seed).map_err(|_| error!("a seed must be an integer or a string"))?;
-    Ok(Sha256::digest(content).iter().take(8).fold(0, |key, byte| key << 8 | u64::from(*byte)))
+/// Salt seeds with a digest in hexadecimal. Python adds a digest of that, and reads it all as one
+/// number, whose words it takes from the lowest.
+fn key(seed: &Value) -> Result<Vec<u32>> {
+    let text = digest("sha512", bytes(seed)?)?;
+    let number = [text.as_bytes(), &Sha512::digest(&text)].concat();
+    Ok(number.as_rchunks().1.iter().rev().map(|word| u32::from_be_bytes(*word)).collect())
 }
 
 const WORDS: usize = 624;
@@ -91,14 +90,12 @@ struct Twister {
 }
 
 impl Twister {
-    fn new(seed: u64) -> Self {
+    fn new(key: &[u32]) -> Self {
         let spread = |word: u32, factor: u32| (word ^ (word >> 30)).wrapping_mul(factor);
         let mut state = [19_650_218; WORDS];
         for at in 1..WORDS {
             state[at] = spread(state[at - 1], 1_812_433_253).wrapping_add(at as u32);
         }
-        let halves = [seed as u32, (seed >> 32) as u32];
-        let key = if halves[1] == 0 { &halves[..1] } else { &halves };
         for (turn, at) in (1..WORDS).cycle().take(2 * WORDS - 1).enumerate() {
             let part = turn % key.len();
             let (factor, addend) = match turn {

@@ -35,7 +35,7 @@ impl Set {
 }
 
 /// Python's `hash` of an integer.
-pub(super) fn hash(number: i128) -> i64 {
+fn hash(number: i128) -> i64 {
     match (number % HASH_MODULUS) as i64 {
         -1 => -2,
         hash => hash,

@@ -1,7 +1,7 @@
 //! Reading and writing YAML.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -85,7 +85,7 @@ fn dump(value: &Value, layout: Layout) -> Result<Value> {
 /// Writes a container that is held twice as an anchor and an alias, as PyYAML does.
 #[derive(Default)]
 struct Outliner {
-    seen: std::collections::HashSet<usize>,
+    seen: HashSet<usize>,
     anchors: HashMap<usize, String>,
     bytes: usize,
 }
@@ -150,7 +150,7 @@ fn sorted(pairs: Vec<(Value, Value)>) -> Vec<(Value, Value)> {
 
 fn encode(value: &Value) -> Result<String> {
     match value.defined()? {
-        Value::Str(text) | Value::Markup(text) => Ok(double_quoted(text)),
+        Value::Str(text) => Ok(double_quoted(text)),
         Value::Bytes(bytes) => {
             let lines = bytes.chunks(BYTES_PER_BINARY_LINE);
             Ok(lines.map(|line| STANDARD.encode(line) + "\n").collect())
