@@ -189,7 +189,7 @@ impl Printer {
         [open, close]: [&str; 2],
         items: &[T],
         walk: &mut Walk,
-        print: fn(&mut Self, &T, &mut Walk) -> Result<()>,
+        print: impl Fn(&mut Self, &T, &mut Walk) -> Result<()>,
     ) -> Result<()> {
         self.out.push_str(open);
         if self.open.contains(&container.identity()) {
