@@ -42,6 +42,7 @@ fn sound_input_that_salt_stumbles_on_is_accepted() {
         ("ifelse(false, 'a', 'db*', 'b', 'web*', 'c', 'd') ~ ifelse(false, 'a', 'b')", "cb"),
         ("([[1]] * 2)|flatten", "[1, 1]"),
         ("''|to_snake_case", ""),
+        ("'no\\nsize'|human_to_bytes", "0"),
         ("[1]|json|load_yaml", "[1]"),
         ("[{'k': 1}]|groupby('k')", "[(1, [{'k': 1}])]"),
         ("({'a': {'b': ['x'], 'c': []} }|xml).split()[3:]|join", "<a><b>x</b></a>"),
@@ -59,6 +60,12 @@ fn what_cannot_be_done_is_refused_by_name() {
     ] {
         assert_has(&render(expression).exits_with(1).stderr, cause);
     }
+}
+
+/// Salt prints `! "NULL"` for the value.
+#[test]
+fn a_dict_that_holds_serialized_lines_keeps_them_in_print() {
+    assert_renders(&[("{'k': [1, 2]|yaml(false)}", r#"{'k': "- 1\n- 2"}"#)]);
 }
 
 /// Salt goes on until the host has no memory left.

@@ -7,7 +7,9 @@ from generate import PRELUDE, RULES, expand, parse
 from record import PICTURES
 
 SALT = {
-    "text": "$data|json; $data|json($bool, $digit); $data|tojson; $data|yaml; $data|yaml(false);"
+    # Salt prints markup of several lines as NULL within a dict, so `~` makes it plain text.
+    "text": "$data|json; ($data|json($bool, $digit) ~ ''); $data|tojson; $data|yaml;"
+    "($data|yaml(false) ~ '');"
     "$data|python; $scalar|yaml_encode; $any|yaml_dquote; $any|yaml_squote; $word|quote;"
     "$word|regex_replace($pattern, $replacement, $bool, $bool); $word|regex_escape; $word|md5;"
     "$word|base64_encode; $word|base64_encode|base64_decode; $word|uuid; $word|to_camelcase($bool);"
@@ -17,13 +19,15 @@ SALT = {
     "pattern": "'a'; ''; '(\\\\w)(\\\\w)?'; '^'; '$'; '(l*)'; '\\\\s+|(,)'; '(.*?)'; '[^a-z](?=.)'",
     "replacement": "'-'; ''; '<\\\\1>'; '\\\\g<0>\\\\g<0>'; '\\\\n'",
     "data": "$scalar; d; ds; xs; [$data, $data]; {$key: $data}; {'z': $data, 'a': $data}; $bool",
-    "int": "$word|human_to_bytes; $items|min|int",
+    "int": "($number ~ $unit)|human_to_bytes(handle_metric=$bool); $items|min|int",
+    "unit": "''; 'k'; ' MB'; 'GiB'; 'b'; 'x'",
     "float": "[$number, $number]|avg",
     "bool": "$any|to_bool; $any|is_list; $any|is_iter; $any|is_hex; ($word is match($pattern));"
     "$items|exactly_n_true($digit); $word|substring_in_list(ws)",
     "items": "xs; ws; []; [$digit, $digit, $digit]; [$scalar, $data]",
     "list": "$items|unique; $items|union($items); $items|intersect($items); $data|sequence;"
-    "$items|difference($items); $items|symmetric_difference($items); [$data, $data]|flatten;"
+    "$items|difference($items); $items|symmetric_difference($items);"
+    "[$scalar, [$scalar, xs], ds]|flatten($digit);"
     "$items|zip($items)|list; $items|zip_longest($items)|list; $items|product($items)|list;"
     "$items|permutations($digit)|list; $items|combinations($digit)|list; $dict|to_entries;"
     "range($digit * 9)|random_sample($digit, $word); $items|random_shuffle$word;"
