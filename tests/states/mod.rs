@@ -1,5 +1,6 @@
 //! State runs, where Saltire does more than Salt or departs from it.
 
+mod edits;
 mod errors;
 mod progress;
 mod runs;

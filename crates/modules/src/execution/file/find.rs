@@ -15,7 +15,7 @@ use super::content::hash;
 use super::inspect::kind_names;
 use super::owners::{group_name, user_name};
 use super::text_of;
-use crate::error::os_error;
+use crate::error::{os_error, warn_unused};
 use crate::files::edit::{Document, Reading};
 use crate::files::{Account, Entry, expand_user, paths, tree};
 use crate::function::{Args, Function, Kwargs};
@@ -41,6 +41,8 @@ fn find(context: &Context, path: String, args: Args, mut kwargs: Kwargs) -> Resu
         kwargs.0.insert("delete", "f");
     } else if args.0.contains(&"print".into()) {
         kwargs.0.insert("print", "path");
+    } else {
+        args.0.iter().for_each(|word| warn_unused(&python::str(word)));
     }
     if kwargs.0.contains_key("exec") {
         return Err(Error::unsupported("exec"));
@@ -215,7 +217,10 @@ impl Found<'_> {
             "group" => group_name(self.metadata()?.gid()),
             "md5" if self.metadata()?.is_file() => hash(self.path, "md5").ok().into(),
             "md5" => "".into(),
-            _ => return None,
+            _ => {
+                warn_unused(&format!("print={name}"));
+                return None;
+            }
         })
     }
 }

@@ -102,10 +102,12 @@ impl Wanted {
     fn settings(self, allowed: i64) -> Result<Vec<Setting>> {
         let refuse = |why| Err(Error::Invocation(format!("file.keyvalue {why}")));
         let pairs = match (self.key.zip(self.value), self.key_values) {
-            (Some(_), Some(Value::Map(_))) => {
-                return refuse("can not combine key_values with key and value");
+            (Some(pair), others) => {
+                if others.is_some() {
+                    warn_unused("key_values");
+                }
+                Map::from_iter([pair])
             }
-            (Some(pair), _) => Map::from_iter([pair]),
             (None, Some(Value::Map(pairs))) if !pairs.is_empty() => pairs,
             (None, Some(other)) if other.is_truthy() => {
                 return refuse("key and value not supplied and key_values is not a dictionary");
