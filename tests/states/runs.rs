@@ -64,7 +64,10 @@ fn a_run_can_hold_another_but_not_without_end() {
     minion.write("etc/salt/minion.d/pillar.conf", "pillar: {n: 1}");
     call(&minion, &["state.apply", "a"]).run().success();
     assert!(minion.root().join("notes").exists());
-    assert_has(&call(&minion, &["state.apply", "loop"]).run().stdout, "RecursionError");
+    assert_has(
+        &call(&minion, &["state.apply", "loop"]).run().exits_with(2).stderr,
+        "RecursionError",
+    );
 }
 
 /// In Salt, such a state's `mod_watch` starts beside the state itself, and its umask is ignored.

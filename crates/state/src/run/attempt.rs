@@ -12,8 +12,9 @@ use crate::Chunk;
 
 pub(super) struct Task {
     pub(super) chunk: Chunk,
-    /// The watched chunks that reported changes.
-    pub(super) triggers: Vec<Chunk>,
+    /// If set, `mod_watch` follows when the state itself changes nothing. These are the chunks under
+    /// `watch` that reported changes.
+    pub(super) triggers: Option<Vec<Chunk>>,
     pub(super) test: bool,
     pub(super) mock: bool,
     /// Whether `onlyif`, `unless` and `creates` have let it through already.
@@ -23,12 +24,12 @@ pub(super) struct Task {
 impl Task {
     pub(super) fn new(chunk: &Chunk, options: &RunOptions) -> Self {
         let RunOptions { test, mock, .. } = *options;
-        Self { chunk: chunk.clone(), triggers: Vec::new(), test, mock, is_cleared: false }
+        Self { chunk: chunk.clone(), triggers: None, test, mock, is_cleared: false }
     }
 
     pub(super) fn perform(&self, machine: &dyn Machine) -> StateResult {
         let own = self.with_retries(&self.chunk, machine);
-        if self.triggers.is_empty() || own.has_changes() || own.is_flagged("skip_watch") {
+        if self.triggers.is_none() || own.has_changes() || own.is_flagged("skip_watch") {
             return own;
         }
         let mut reaction = self.with_retries(&self.chunk.as_watcher(), machine);
@@ -81,7 +82,11 @@ impl Task {
             None if self.mock => StateResult::new(chunk, Some(true), "Not called, mocked"),
             None => {
                 let chunk = &slots::fill(chunk, machine)?;
-                let invocation = Invocation { chunk, test: self.test, triggers: &self.triggers };
+                let invocation = Invocation {
+                    chunk,
+                    test: self.test,
+                    triggers: self.triggers.as_deref().unwrap_or_default(),
+                };
                 StateResult::reported(chunk, machine.call_state(&invocation)?)
             }
         };

@@ -14,9 +14,9 @@ pub(super) struct Dependency<'a> {
 }
 
 pub(super) enum Verdict {
-    /// With any triggers, `mod_watch` follows if the state itself changes nothing.
     Run {
-        triggers: Vec<Chunk>,
+        /// As in a [`Task`](super::attempt::Task).
+        triggers: Option<Vec<Chunk>>,
     },
     Skip(StateResult),
 }
@@ -51,25 +51,25 @@ pub(super) fn judge(
     }
     if any(Prereq, has_succeeded) {
         return if change_is_due {
-            Verdict::Run { triggers: Vec::new() }
+            Verdict::Run { triggers: None }
         } else {
             skip("No changes detected")
         };
     }
 
-    let is_watch = |it: &&Dependency| matches!(it.kind, Watch | WatchAny) && has_changed(it.result);
-    let triggers: Vec<_> =
-        dependencies.iter().filter(is_watch).map(|it| it.chunk.clone()).collect();
+    let is_watching = any(Watch, has_changed) || any(WatchAny, has_changed);
     let none_failed =
         |kind| any(kind, has_succeeded) && !any(kind, |it| it.outcome != Some(true) && it.has_run);
     let lacks_failure =
         none_failed(OnFail) || none_failed(OnFailAny) || any(OnFailAll, has_succeeded);
-    if lacks_failure && (!changes_came || triggers.is_empty()) {
+    if lacks_failure && (!changes_came || !is_watching) {
         skip("State was not run because onfail req did not change")
     } else if !changes_came && of(OnChanges).chain(of(OnChangesAny)).next().is_some() {
         skip("State was not run because none of the onchanges reqs changed")
     } else {
-        Verdict::Run { triggers: if is_called_off { Vec::new() } else { triggers } }
+        let watched = dependencies.iter().filter(|it| it.kind == Watch && has_changed(it.result));
+        let triggers = || watched.map(|it| it.chunk.clone()).collect();
+        Verdict::Run { triggers: (is_watching && !is_called_off).then(triggers) }
     }
 }
 
