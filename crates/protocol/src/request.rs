@@ -46,6 +46,11 @@ pub enum Request {
         #[serde(default)]
         opts: Map,
     },
+    #[serde(rename = "_mine_get")]
+    MineGet {
+        #[serde(flatten)]
+        query: Map,
+    },
     #[serde(rename = "_register_resources")]
     RegisterResources {},
     #[serde(rename = "revoke_auth")]

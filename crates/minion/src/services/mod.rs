@@ -110,6 +110,17 @@ impl Host for ThisHost {
         Ok(Some(pillar_from(remote.request(pillar_request(query, &grains, Occasion::Call))?)?))
     }
 
+    fn read_mine(&self, query: Map) -> Result<Option<Map>> {
+        let Some(remote) = &self.remote else { return Ok(None) };
+        let reply = remote
+            .request(Request::MineGet { query })
+            .map_err(Error::during("Cannot read the mine"))?;
+        reply
+            .into_map()
+            .map(Some)
+            .ok_or_else(|| Error::Execution("The master gave no mine; see its log".into()))
+    }
+
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()> {
         let daemons = control::refresh(&self.config).map_err(Error::Execution)?;
         let Some(remote) = &self.remote else { return Ok(()) };

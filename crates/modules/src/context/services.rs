@@ -25,6 +25,11 @@ pub trait Host {
 
     /// Tells the daemon, if one is running, and the master, that the grains have changed.
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()>;
+
+    /// Asks the master, if there is one, for the entries of its mine that `tgt`, `tgt_type` and `fun` name.
+    fn read_mine(&self, _query: Map) -> Result<Option<Map>> {
+        Ok(None)
+    }
 }
 
 /// What a state run needs from the process that it runs in. The defaults suit one that is alone.

@@ -184,7 +184,7 @@ fn data_matches(
 }
 
 /// As in Salt, a target that makes no sense is logged, and matches nothing.
-fn is_match(context: &Context, target: &Target, id: Option<&str>) -> Result<bool> {
+pub(super) fn is_match(context: &Context, target: &Target, id: Option<&str>) -> Result<bool> {
     let matcher = Matcher::new(target, &context.config.nodegroups);
     let Ok(matcher) = matcher.inspect_err(|error| tracing::error!("{error}")) else {
         return Ok(false);

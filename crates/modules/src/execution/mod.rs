@@ -11,6 +11,7 @@ mod group;
 mod log;
 pub(crate) mod lookup;
 mod matching;
+mod mine;
 mod network;
 mod pillar;
 pub(crate) mod pkg;
@@ -43,6 +44,7 @@ pub fn builtin() -> Registry<Context> {
         .with("log", log::functions())
         .with("group", group::functions())
         .with("match", matching::functions())
+        .with("mine", mine::functions())
         .with("network", network::functions())
         .with("pillar", pillar::functions())
         .with("service", service::functions())
