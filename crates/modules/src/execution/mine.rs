@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use saltire_config::disk;
-use saltire_target::Target;
+use saltire_target::{Target, TargetKind};
 use saltire_value::{Map, Value, from_value, map, msgpack, python};
 
 use super::matching::is_match;
@@ -32,7 +32,7 @@ fn get(
         }
         return Ok(found.into());
     }
-    let kind = from_value(tgt_type.into()).map_err(Error::during("'tgt_type'"))?;
+    let kind: TargetKind = from_value(Value::from(tgt_type)).map_err(Error::during("'tgt_type'"))?;
     let is_wanted = !exclude_minion && is_match(context, &Target::new(kind, tgt), None)?;
     let stored = if is_wanted { stored(context)? } else { Value::Null };
     let names: IndexSet<String> = match &fun {
