@@ -129,6 +129,17 @@ fn target_by_grain_and_call_back(master: &Node, minion: &Node) {
 
     assert_eq!(call(master, &["match.pillar", "site:nor*"]), true.into());
 
+    if minion.implementation == Implementation::Saltire {
+        // Only Salt's master has a mine, and an empty answer from ours would pass for the truth.
+        let mine =
+            minion.run("salt-call", &["--out=json", "--no-return-event", "mine.get", "*", "a"]);
+        if master.implementation == Implementation::Saltire {
+            assert_has(&mine.exits_with(1).stderr, "Cannot read the mine");
+        } else {
+            assert_eq!(mine.success().json(), map! { "local" => map! {} }.into());
+        }
+    }
+
     let events = Events::of(master);
     minion.run("salt-call", &["event.send", "site/deployed", "version=7"]).success();
     let event = events.wait_for("site/deployed");

@@ -107,7 +107,9 @@ impl<'a> Batch<'a> {
         for (path, text) in
             [("srv/salt/case.jinja", &case.template), ("srv/salt/case.sls", &case.sls)]
         {
-            text.iter().for_each(|text| _ = node.write(path, with_root(text, node)));
+            if let Some(text) = text {
+                node.write(path, with_root(text, node));
+            }
         }
 
         let mut rules = [&self.suite.normalise[..], &case.normalise].concat();

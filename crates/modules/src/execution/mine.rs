@@ -32,7 +32,8 @@ fn get(
         }
         return Ok(found.into());
     }
-    let kind: TargetKind = from_value(Value::from(tgt_type)).map_err(Error::during("'tgt_type'"))?;
+    let kind: TargetKind =
+        from_value(Value::from(tgt_type)).map_err(Error::during("'tgt_type'"))?;
     let is_wanted = !exclude_minion && is_match(context, &Target::new(kind, tgt), None)?;
     let stored = if is_wanted { stored(context)? } else { Value::Null };
     let names: IndexSet<String> = match &fun {
