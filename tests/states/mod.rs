@@ -2,9 +2,11 @@
 
 mod edits;
 mod errors;
+mod files;
 mod progress;
 mod runs;
 mod templates;
+mod sources;
 
 use crate::support::Implementation::Saltire;
 use crate::support::{Fleet, Invocation, Node};

@@ -219,6 +219,21 @@ mod tests {
     }
 
     #[test]
+    fn nobody_else_can_open_the_content_before_it_has_its_mode() {
+        let scratch = tempfile::tempdir().unwrap();
+        let dest = scratch.path().join("file");
+        for (wanted, outcome) in [(Some(0o644), 0o644), (Some(0o640), 0o640), (None, 0o640)] {
+            let permissions = Permissions::default().with_mode(wanted.map(Mode));
+            install(&dest, &permissions, |file| {
+                assert_eq!(file.metadata().unwrap().mode() & 0o077, 0);
+                Ok(())
+            })
+            .unwrap();
+            assert_eq!(dest.metadata().unwrap().mode() & 0o777, outcome);
+        }
+    }
+
+    #[test]
     fn links_and_modes_are_as_after_a_write_in_place() {
         let scratch = tempfile::tempdir().unwrap();
         let [file, soft, hard] = ["file", "soft", "hard"].map(|name| scratch.path().join(name));

@@ -173,3 +173,31 @@ fn may_be_planted(link: &Stat, folder: &Stat) -> bool {
     let is_ours = |stat: &Stat| [0, geteuid().as_raw()].contains(&stat.st_uid);
     !is_ours(link) && (!is_ours(folder) || folder.st_mode & 0o022 != 0)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn a_folder_that_becomes_a_link_during_a_walk_is_not_entered() {
+        let scratch = tempfile::tempdir().unwrap();
+        let [top, folder, away] =
+            ["top", "top/folder", "away"].map(|name| scratch.path().join(name));
+        fs::create_dir_all(&folder).unwrap();
+        fs::create_dir_all(away.join("precious")).unwrap();
+        let mut seen = Vec::new();
+        let mut swap = |item: &Item| {
+            seen.push(item.path.to_owned());
+            fs::remove_dir(&folder)
+                .and_then(|()| symlink(&away, &folder))
+                .map_err(Error::on(&folder))
+        };
+        walk(&top, None, &mut swap).unwrap();
+        assert_eq!(seen, [folder]);
+        remove_path(&top).unwrap();
+        assert!(!top.exists() && away.join("precious").exists());
+    }
+}
