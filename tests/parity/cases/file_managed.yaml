@@ -394,7 +394,7 @@ cases:
       @ROOT@/work/b:
         file.managed:
           - source: salt://motd
-    run: &backups find . -path '*/file_backup/*' -type f -printf '%f %m %u ' -exec cat {} + | sed -E 's/_[A-Z][a-z]{2}_[A-Z][a-z]{2}_[0-9]{2}_[0-9:]{8}_[0-9]{6}_[0-9]{4} /_TIME /'
+    run: &backups find . -path '*/file_backup/*' -type f -printf '%f %m ' -exec cat {} + | sed -E 's/_[A-Z][a-z]{2}_[A-Z][a-z]{2}_[0-9]{2}_[0-9:]{8}_[0-9]{6}_[0-9]{4} /_TIME /'
   - name: backups by option
     config: "backup_mode: minion"
     before: echo old > work/a

@@ -14,7 +14,7 @@ files:
     for state in json.load(sys.stdin)["local"].values():
         state["changes"].get("removed", []).sort()
         print(state["result"], json.dumps(state["changes"], sort_keys=True))
-        print(sorted(sorted(part.splitlines()) for part in state["comment"].split("\n\n")))'
+        print(sorted(sorted(part.strip().splitlines()) for part in state["comment"].split("\n\n")))'
     done
     find work -printf '%p %m %u:%g %y %l\n' | LC_ALL=C sort
 normalise: [root]

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::{self as unix, MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use nix::unistd::{Group, Uid, User};
+use nix::unistd::Uid;
 use saltire_value::{Value, python};
 
 use super::inspect::metadata;
@@ -32,12 +32,12 @@ pub(super) fn functions() -> Vec<Function<Context>> {
 
 /// The id itself, if it has no name.
 pub(super) fn user_name(uid: u32) -> Value {
-    User::from_uid(uid.into()).ok().flatten().map_or(uid.into(), |user| user.name.into())
+    Account::of_uid(uid).written
 }
 
 /// The id itself, if it has no name.
 pub(super) fn group_name(gid: u32) -> Value {
-    Group::from_gid(gid.into()).ok().flatten().map_or(gid.into(), |group| group.name.into())
+    Account::of_gid(gid).written
 }
 
 /// `None` stands for the minion's own user.

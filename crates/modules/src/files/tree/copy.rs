@@ -18,7 +18,8 @@ use crate::{Error, Result};
 /// All of it goes to the owners in `permissions`, and its top gets the mode there. Otherwise a file
 /// keeps its mode, and a folder and all in it their times and extended attributes as well.
 pub(crate) fn copy(source: &Path, dest: &Path, permissions: &Permissions) -> Result<()> {
-    let source = Entry::at(source, true);
+    let source = source.canonicalize().map_err(Error::on(source))?;
+    let source = Entry::at(&source, false);
     let is_folder = kind(&source.stat().map_err(Error::on(source.name))?) == FileType::Directory;
     Copier { owners: Some(permissions), is_faithful: is_folder }.run(source, dest)
 }
@@ -26,6 +27,7 @@ pub(crate) fn copy(source: &Path, dest: &Path, permissions: &Permissions) -> Res
 /// Moves `source` to `dest`, in the place of whatever is there. Between file systems it is copied,
 /// with its owners, and then removed.
 pub(crate) fn relocate(source: &Path, dest: &Path) -> Result<()> {
+    let source = std::path::absolute(source).map_err(Error::on(source))?;
     let source = source.components().as_path();
     match rename_over(Entry::at(source, false), dest) {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {

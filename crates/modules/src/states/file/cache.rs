@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use saltire_value::map;
 
 use super::arguments::{fail, finish};
-use crate::files::{Checksum, Client, Origin, Verification, expand_user, normalize, redact};
+use crate::files::{Checksum, Client, Origin, Verification, expand_user, paths, redact};
 use crate::function::Kwargs;
 use crate::states::{Report, State};
 use crate::{Error, Result, function};
@@ -100,6 +100,5 @@ fn client(state: &State) -> Client<'_> {
 }
 
 fn real_path(path: &str) -> PathBuf {
-    let path = expand_user(path);
-    fs::canonicalize(&path).unwrap_or_else(|_| normalize(path.as_ref()))
+    paths::real(expand_user(path))
 }

@@ -3,13 +3,13 @@
 use std::fs;
 use std::io;
 use std::os::unix::fs::{self as unix, MetadataExt};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use rustix::fs::Stat;
 use saltire_value::{Value, map};
 
 use super::arguments::{Owners, fail, finish, is_taken, on_path, parent, require_name};
-use crate::files::{Account, Entry, Mode, Permissions, make_folders, tree};
+use crate::files::{Account, Entry, Mode, Permissions, make_folders, paths, tree};
 use crate::function::{Kwargs, Parameters};
 use crate::states::{Report, State};
 use crate::{Error, Result, function};
@@ -160,7 +160,7 @@ impl<'a> Link<'a> {
         let (Self { name, target, .. }, owners) = (self, self.owners());
         let path = Path::new(name).components().as_path();
         match read_link(path) {
-            Some((held, _)) if simplify(&held) == simplify(target.as_ref()) => {
+            Some((held, _)) if paths::tidy(&held.to_string_lossy()) == paths::tidy(target) => {
                 let failed = format!("Failed to set ownership of symlink {name} to {owners}");
                 if self
                     .permissions
@@ -254,17 +254,4 @@ fn read_link(path: &Path) -> Option<(PathBuf, Stat)> {
 pub(super) fn put_in_place(path: &Path, make: impl FnMut(&Path) -> io::Result<()>) -> Result<()> {
     let made = tempfile::Builder::new().prefix(".saltire-").make_in(parent(path), make);
     made.and_then(|link| Ok(link.persist(path)?)).map_err(Error::on(path))
-}
-
-/// A target without the steps that cancel out.
-fn simplify(target: &Path) -> Vec<Component<'_>> {
-    let mut steps = Vec::new();
-    for step in target.components() {
-        match (step, steps.last()) {
-            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => drop(steps.pop()),
-            _ => steps.push(step),
-        }
-    }
-    steps
 }

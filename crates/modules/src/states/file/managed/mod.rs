@@ -8,6 +8,8 @@ mod origin;
 mod placement;
 mod wanted;
 
+use std::path::Path;
+
 use saltire_value::{Map, Value, list};
 
 use self::check::Check;
@@ -136,7 +138,9 @@ fn manage(state: &State, name: &str, given: Given, mut kwargs: Kwargs) -> Result
     if name.is_empty() {
         return fail("Destination file name is required");
     }
-    let source = source.filter(Value::is_truthy);
+    // An empty list of sources is no fault if the file is there.
+    let is_lacking = |source: &Value| source.as_list().is_some() && !Path::new(name).exists();
+    let source = source.filter(|source| source.is_truthy() || is_lacking(source));
     let keeps_mode = mode.as_ref().is_some_and(is_keep);
     inline.rule_out(source.is_some(), keeps_mode)?;
     let supply = match source {
