@@ -5,8 +5,8 @@ mod errors;
 mod files;
 mod progress;
 mod runs;
-mod templates;
 mod sources;
+mod templates;
 
 use crate::support::Implementation::Saltire;
 use crate::support::{Fleet, Invocation, Node};

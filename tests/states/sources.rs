@@ -91,6 +91,13 @@ fn what_is_cut_short_or_has_the_wrong_hash_is_not_used_and_no_password_is_shown(
 }
 
 #[test]
+fn a_source_in_a_list_may_have_its_own_hash() {
+    let minion = minion_after("echo x > original");
+    let sources = format!("source=[salt://gone, {{'%/original': {}}}]", "a".repeat(32));
+    assert_fails(&apply(&minion, "managed", "file", &[&sources]), "Specified md5 checksum");
+}
+
+#[test]
 fn a_dry_run_compares_what_it_has_no_hash_for() {
     let minion = minion_after("echo old > file");
     let (_server, port) = serve(&minion, "");

@@ -139,10 +139,6 @@ cases:
               - http://{{ pillar.web }}/gone
               - http://{{ pillar.web }}/other.conf
             - source_hash: {{ 'other\n' | md5 }}
-        @ROOT@/work/b:
-          file.managed:
-            - source:
-              - http://{{ pillar.web }}/app.conf: {{ 'port {{ 1 + 1 }}\n' | md5 }}
     run: python3 web.py dry real real
   - name: cached
     files:
