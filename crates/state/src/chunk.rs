@@ -51,9 +51,12 @@ impl Chunk {
         self.text("__sls__")
     }
 
-    /// The environment in which its `salt://` files are looked for.
+    /// The environment in which its `salt://` files are looked for. Salt still takes `env` for it.
     pub fn saltenv(&self) -> &str {
-        ["saltenv", "__env__"].into_iter().find_map(|key| self.0.get_str(key)).unwrap_or("base")
+        ["saltenv", "env", "__env__"]
+            .into_iter()
+            .find_map(|key| self.0.get_str(key))
+            .unwrap_or("base")
     }
 
     /// For a `module` state: whether `name` is the function to call. If not, each argument is one.

@@ -449,6 +449,9 @@ cases:
           - file_mode: 600
           - dirmode: 700
           - win_owner: Administrator
+      @ROOT@/work/b:
+        file.managed:
+          - source: salt://motd
           - env: dev
   - name: names
     sls: |

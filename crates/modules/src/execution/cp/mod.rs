@@ -260,7 +260,7 @@ fn get_url(
         }
     };
     if dest.is_dir() || text(&dest).ends_with('/') {
-        let last = path.splitn(4, '/').skip(2 + usize::from(origin == Origin::Web)).last();
+        let last = path.splitn(4, '/').nth(3);
         let last = last.and_then(|rest| rest.rsplit('/').next()).filter(|last| !last.is_empty());
         dest.push(last.unwrap_or("index.html"));
     }

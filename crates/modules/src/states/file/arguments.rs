@@ -53,13 +53,15 @@ pub(super) fn is_taken(path: &Path) -> bool {
 /// Takes out the arguments for what Saltire lacks: it refuses those that Salt would act on here,
 /// and warns of those that Salt has no use for.
 pub(super) fn screen(kwargs: &mut Kwargs) -> Result<()> {
+    // It has chosen the environment already.
+    kwargs.0.remove("env");
     let mut is_given = |name| kwargs.0.remove(name).is_some_and(|value| value.is_truthy());
     let refused = ["selinux", "signature", "source_hash_sig", "beacon"];
     if let Some(name) = refused.into_iter().find(|name| is_given(name)) {
         return Err(Error::unsupported(name));
     }
     let idle = "win_owner win_perms win_deny_perms win_inheritance win_perms_reset signed_by_any \
-        signed_by_all keyring gnupghome sig_backend beacon_data env";
+        signed_by_all keyring gnupghome sig_backend beacon_data";
     idle.split_whitespace().filter(|name| is_given(name)).for_each(warn_unused);
     Ok(())
 }
