@@ -115,3 +115,9 @@ y: {cmd.run: [name: '[ -d / ]']}";
     let said = call(&minion, &["state.apply", "a"]).run().success().stdout;
     assert!(said.find("cmd_|-y").unwrap() < said.find("test_|-x").unwrap(), "{said}");
 }
+
+#[test]
+fn the_line_that_is_shown_names_the_fault_and_does_not_just_hold_its_letters() {
+    let tree = "x:\n  cmd.run:\n    - name: mysql -psecret\n    - require:\n      - pkg: mysql";
+    assert_has(&errors(&[("a.sls", tree)]), "line 5\n    5 |       - pkg: mysql");
+}

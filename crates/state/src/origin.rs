@@ -21,7 +21,7 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    /// Lines to put after an error. They show the first line of the declaration that has `word`.
+    /// Lines to put after an error. They show the line of the declaration that names `word`.
     pub(crate) fn describe(&self, word: &str) -> String {
         let Some(StateFile { url, source, rendered, included_from }) = self.file.as_deref() else {
             return String::new();
@@ -29,7 +29,7 @@ impl Origin {
         let mut place = format!("\n  in {url}");
         if let Some((first, next)) = self.lines {
             let own = || (1..).zip(rendered.lines()).take(next - 1).skip(first - 1);
-            let found = own().find(|(_, line)| line.contains(word)).or_else(|| own().next());
+            let found = own().find(|(_, line)| names(line, word)).or_else(|| own().next());
             if let Some((number, line)) = found {
                 let (number, of) = match line_in_source(source, rendered, number, line) {
                     Some(number) => (number, ""),
@@ -40,6 +40,17 @@ impl Origin {
         }
         place + &describe_includes(included_from)
     }
+}
+
+/// Whether `word` is a key or a value, and not just part of some text, which may hold a secret.
+fn names(line: &str, word: &str) -> bool {
+    !word.is_empty()
+        && line.match_indices(word).any(|(at, _)| {
+            let before = line[..at].trim_end().chars().next_back();
+            let after = line[at + word.len()..].trim_start().chars().next();
+            before.is_none_or(|it| "-:,.[{'\"".contains(it))
+                && after.is_none_or(|it| "#:,.]}('\"".contains(it))
+        })
 }
 
 pub(crate) fn describe_includes(included_from: &[String]) -> String {
