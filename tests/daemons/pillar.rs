@@ -119,6 +119,18 @@ fn a_pillar_that_fails_lifts_no_blackout_and_changes_no_target() {
     assert_eq!(reached(&master, "tier:back"), "web: True\n");
 }
 
+/// Salt sends the minion the lines around the fault.
+#[test]
+fn a_top_file_that_fails_is_quoted_only_in_the_masters_log() {
+    let fleet = Fleet::new();
+    let (master, minion) = pair(&fleet, "", "");
+    master.write("srv/pillar/top.sls", "{% set keys = {'db': 'hunter2'} %}\n{{ nothing }}");
+    let error =
+        "Rendering Primary Top file failed, render error:\nPlease see master log for details.";
+    assert_eq!(items(&minion), map! { "_errors" => list![error] }.into());
+    master.wait_for_log("'nothing' is undefined");
+}
+
 #[test]
 fn targets_follow_the_pillar_that_the_daemon_holds_even_with_no_data_cache() {
     let fleet = Fleet::new();

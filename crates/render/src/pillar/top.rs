@@ -91,7 +91,7 @@ impl Top {
             let primary = match render(renderer, &saltenv, file) {
                 Ok(primary) => primary,
                 Err(cause) => {
-                    self.fail("Primary Top file", &cause);
+                    self.fail(renderer, "Primary Top file", &cause);
                     break;
                 }
             };
@@ -101,17 +101,20 @@ impl Top {
             for name in included {
                 match render(renderer, &saltenv, renderer.find_sls(&saltenv, &name)) {
                     Ok(file) => files.push(file),
-                    Err(cause) => self.fail(&format!("Top file {name}"), &cause),
+                    Err(cause) => self.fail(renderer, &format!("Top file {name}"), &cause),
                 }
             }
         }
         files
     }
 
-    fn fail(&mut self, what: &str, cause: &Error) {
-        let message = format!("Rendering {what} failed, render error:\n{cause}");
-        tracing::error!("Pillar: {message}");
-        self.errors.push(message);
+    /// The cause quotes the file or one that it imports, which may hold other minions' secrets.
+    fn fail(&mut self, renderer: &Renderer, what: &str, Error(cause): &Error) {
+        let heading = format!("Rendering {what} failed, render error:\n");
+        tracing::error!("Pillar: {heading}{cause}");
+        let is_safe = renderer.config.pillar_safe_render_error;
+        self.errors
+            .push(heading + if is_safe { "Please see master log for details." } else { cause });
     }
 
     /// A target that an earlier file has keeps its place, and takes this file's entry.
