@@ -106,3 +106,39 @@ done: {test.nop: [fire_event: all/done, require: [copy]]}";
     assert_eq!(id_in("salt/job/*/prog/web1/0"), Some("copy".into()));
     assert_eq!(id_in("salt/state_result/*/web1/all/done"), Some("done".into()));
 }
+
+#[test]
+fn a_parallel_state_runs_though_the_last_state_awaited_its_requisite() {
+    let tree = "
+slow: {cmd.run: [name: sleep 0.3, parallel: true]}
+beside: {cmd.run: [name: touch @ROOT@/made, parallel: true, require: [slow]]}
+last: {test.nop: [require: [slow]]}";
+    let minion = minion_with(&[("a.sls", tree)]);
+    call(&minion, &["state.apply", "a"]).run().success();
+    assert!(minion.root().join("made").exists());
+}
+
+#[test]
+fn a_disabled_state_does_not_listen() {
+    let tree = "changed: test.succeed_with_changes
+heard: {cmd.wait: [name: touch @ROOT@/made, listen: [test: changed]]}";
+    let minion = minion_with(&[("a.sls", tree)]);
+    call(&minion, &["state.disable", "cmd.wait"]).run().success();
+    assert_has(&call(&minion, &["state.apply", "a"]).run().stdout, "currently disabled");
+    assert!(!minion.root().join("made").exists());
+}
+
+#[test]
+fn options_that_would_hold_states_back_are_refused() {
+    let conditions = "global_state_conditions: {'*': [other]}";
+    for (config, name) in [
+        (conditions, "global_state_conditions"),
+        (&format!("pillar: {{{conditions}}}"), "global_state_conditions"),
+        ("disabled_requisites: [watch]", "disabled_requisites"),
+    ] {
+        let minion = minion_with(&[("a.sls", "x: {cmd.run: [name: touch @ROOT@/made]}")]);
+        minion.write("etc/salt/minion.d/more.conf", config);
+        assert_has(&call(&minion, &["state.apply", "a"]).run().exits_with(1).stderr, name);
+        assert!(!minion.root().join("made").exists());
+    }
+}

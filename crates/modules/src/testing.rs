@@ -27,8 +27,8 @@ pub(crate) struct Outside {
 }
 
 impl Events for Outside {
-    fn send_to_master(&self, tag: &str, data: Map) -> Result<()> {
-        self.events.lock().unwrap().push((tag.to_owned(), data.into()));
+    fn send_to_master(&self, tag: &str, mut load: Map) -> Result<()> {
+        self.events.lock().unwrap().push((tag.to_owned(), load.remove("data").unwrap()));
         Ok(())
     }
 }

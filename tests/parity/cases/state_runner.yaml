@@ -272,6 +272,13 @@ cases:
       d: {cmd.run: [name: echo d, runas: nobody, cwd: /, onlyif: 'test $(id -un) = nobody']}
       e: {cmd.run: [name: echo e, runas: no-such-user, unless: /bin/false]}
       f: {cmd.run: [name: echo f, onlyif: exit 3, success_retcodes: [3]]}
+  - name: runas holds for all that a state runs
+    sls: |
+      checked: {test.nop: [runas: nobody, check_cmd: ['test $(id -un) = nobody']]}
+      called: {test.nop: [runas: nobody, unless: [{fun: cmd.run, cmd: 'id -un | grep nobody', python_shell: true}]]}
+      excluded: {test.nop: [runas: nobody, cmd_opts_exclude: runas, unless: 'test $(id -un) = nobody']}
+      slot: {test.configurable_test_state: [runas: nobody, changes: false, comment: '__slot__:salt:cmd.run(whoami)']}
+      next: {test.nop: [check_cmd: ['test $(id -un) = root']]}
   - name: creates
     sls: |
       one: {cmd.run: [name: touch @ROOT@/work/a, creates: '@ROOT@/work/a']}

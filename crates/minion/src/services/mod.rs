@@ -79,12 +79,12 @@ pub fn event_request(tag: &str, rest: Map) -> Request {
 struct MasterBus(Option<Rc<Remote>>);
 
 impl Events for MasterBus {
-    fn send_to_master(&self, tag: &str, data: Map) -> Result<()> {
+    fn send_to_master(&self, tag: &str, load: Map) -> Result<()> {
         let remote = self
             .0
             .as_ref()
             .ok_or_else(|| Error::Execution("this minion runs without a master".into()))?;
-        remote.request(event_request(tag, map! { "data" => data }))?;
+        remote.request(event_request(tag, load))?;
         Ok(())
     }
 }

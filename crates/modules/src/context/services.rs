@@ -11,8 +11,8 @@ use crate::files::Files;
 
 /// Where events go.
 pub trait Events {
-    /// Fires an event on the master's bus.
-    fn send_to_master(&self, tag: &str, data: Map) -> Result<()>;
+    /// Fires an event on the master's bus. What it says stands under `data` in `load`.
+    fn send_to_master(&self, tag: &str, load: Map) -> Result<()>;
 }
 
 /// The minion that a function runs for.

@@ -3,7 +3,7 @@
 use std::env;
 
 use saltire_config::FileClient;
-use saltire_value::{Map, Value};
+use saltire_value::{Map, Value, map};
 
 use crate::error::warn_unused;
 use crate::function::{Function, Kwargs, Named, Signature};
@@ -82,7 +82,7 @@ fn fire_master(context: &Context, data: Map, tag: String, preload: Option<Value>
         tracing::warn!("The event '{tag}' is not sent, since this minion runs without a master");
         return Ok(false);
     }
-    context.services.events.send_to_master(&tag, data).map(|()| true)
+    context.services.events.send_to_master(&tag, map! { "data" => data }).map(|()| true)
 }
 
 #[cfg(test)]

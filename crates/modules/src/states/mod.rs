@@ -23,7 +23,7 @@ mod user;
 
 use std::ops::Deref;
 use std::rc::Rc;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 pub use report::Report;
 pub use saltire_state::Chunk;
@@ -39,7 +39,7 @@ pub struct State {
     /// The declaration that is being run.
     pub chunk: Chunk,
     /// Every declaration of the run.
-    pub chunks: Rc<[Chunk]>,
+    pub chunks: Arc<[Chunk]>,
     /// Whether to change nothing.
     pub test: bool,
     /// For `mod_watch`: the watched declarations that reported changes.

@@ -46,7 +46,7 @@ impl Task {
     /// Tests the conditions now, and gives the result if they settle it.
     pub(super) fn check_beforehand(&mut self, machine: &dyn Machine) -> Option<StateResult> {
         self.is_cleared = true;
-        conditions::hold_back(&self.chunk, machine)
+        as_its_user(&self.chunk, machine, || conditions::hold_back(&self.chunk, machine))
             .unwrap_or_else(|error| Some(exception(&self.chunk, &error)))
     }
 
@@ -66,7 +66,8 @@ impl Task {
         tracing::info!("Executing state {} for [{}]", chunk.full_function(), shown.trim());
         let mut result = match machine.misfit(chunk) {
             Some(misfit) => StateResult::failure(chunk, misfit),
-            None => self.call(chunk, machine).unwrap_or_else(|error| exception(chunk, &error)),
+            None => as_its_user(chunk, machine, || self.call(chunk, machine))
+                .unwrap_or_else(|error| exception(chunk, &error)),
         };
         if is_secret {
             result.mask();
@@ -95,6 +96,14 @@ impl Task {
         }
         Ok(result)
     }
+}
+
+/// `runas` holds for a state's conditions, slots and `check_cmd` as well as for its function.
+fn as_its_user<T>(chunk: &Chunk, machine: &dyn Machine, work: impl FnOnce() -> T) -> T {
+    machine.run_commands_as(chunk.get("runas").filter(|user| user.is_truthy()).map(python::str));
+    let outcome = work();
+    machine.run_commands_as(None);
+    outcome
 }
 
 fn exception(chunk: &Chunk, error: &str) -> StateResult {

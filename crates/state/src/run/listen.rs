@@ -1,5 +1,7 @@
 //! `listen` and `listen_in`: reactions that wait for the end of the run.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 use saltire_value::{map, python};
 
@@ -7,11 +9,12 @@ use super::result::StateResult;
 use crate::plan::target_of;
 use crate::{Chunk, Plan};
 
-/// The calls of `mod_watch` that are due, and a failure for each reference to a state that does not exist.
-pub(super) fn triggered(
-    plan: &Plan,
+/// The states that must react, and a failure for each reference to a state that does not exist.
+pub(super) fn triggered<'a>(
+    plan: &'a Plan,
     results: &IndexMap<String, StateResult>,
-) -> (Vec<Chunk>, Vec<(Chunk, StateResult)>) {
+) -> (Vec<&'a Chunk>, Vec<(Chunk, StateResult)>) {
+    let by_name = by_id_and_name(plan);
     let mut due = IndexMap::new();
     let mut unresolved = IndexMap::new();
     let has_changed =
@@ -20,11 +23,9 @@ pub(super) fn triggered(
         for keyword in ["listen", "listen_in"] {
             for (kind, name) in chunk.each(keyword).iter().map(target_of) {
                 let name = python::str(name);
-                let is_named = |other: &&Chunk| {
-                    (kind == "id" || kind == other.module())
-                        && (other.id() == name || other.name() == name)
-                };
-                let others: Vec<_> = plan.low_data().filter(is_named).collect();
+                let named = by_name.get(&name).into_iter().flatten().copied();
+                let others: Vec<_> =
+                    named.filter(|other| kind == "id" || kind == other.module()).collect();
                 if others.is_empty() && (keyword == "listen" || has_changed(chunk)) {
                     let (missing, failure) = missing(&kind, &name);
                     unresolved.insert(missing.tag(), (missing, failure));
@@ -33,7 +34,7 @@ pub(super) fn triggered(
                     let (listener, source) =
                         if keyword == "listen" { (chunk, other) } else { (other, chunk) };
                     if has_changed(source) {
-                        due.entry(listener.tag()).or_insert_with(|| watcher(listener));
+                        due.entry(listener.tag()).or_insert(listener);
                     }
                 }
             }
@@ -42,7 +43,18 @@ pub(super) fn triggered(
     (due.into_values().collect(), unresolved.into_values().collect())
 }
 
-fn watcher(listener: &Chunk) -> Chunk {
+fn by_id_and_name(plan: &Plan) -> HashMap<String, Vec<&Chunk>> {
+    let mut index = HashMap::<_, Vec<_>>::new();
+    for chunk in plan.low_data() {
+        for key in [chunk.id(), chunk.name()] {
+            index.entry(key).or_default().push(chunk);
+        }
+    }
+    index
+}
+
+/// The call of `mod_watch` by which a state reacts.
+pub(super) fn watcher(listener: &Chunk) -> Chunk {
     let mut watcher = listener.as_watcher();
     watcher.0.insert("__id__", format!("listener_{}", listener.id()));
     watcher

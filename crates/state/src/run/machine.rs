@@ -24,6 +24,9 @@ pub trait Machine {
     /// Whether the chunk's function takes this global argument, and so acts on it itself.
     fn handles(&self, chunk: &Chunk, argument: &str) -> bool;
 
+    /// From now on, commands that name no user run as this one.
+    fn run_commands_as(&self, user: Option<String>);
+
     /// Gives `result`, `comment`, `changes` and perhaps more.
     fn call_state(&self, invocation: &Invocation) -> Result<Map, String>;
 

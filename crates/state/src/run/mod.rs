@@ -9,10 +9,10 @@ mod result;
 mod retry;
 pub(crate) mod slots;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use saltire_value::pattern::Glob;
 use saltire_value::{Map, Value};
 
@@ -46,7 +46,11 @@ pub fn run(
     let mut run = Run::new(plan, options, machine, observer);
     run.walk();
     let (listeners, unresolved) = listen::triggered(plan, &run.results);
-    for watcher in listeners {
+    for listener in listeners {
+        if run.refusal(listener).is_some() {
+            continue;
+        }
+        let watcher = listen::watcher(listener);
         observer.starting(&watcher, run.results.len(), run.results.len() + 1);
         let result = run.task(&watcher).perform(machine);
         run.record(&watcher, result);
@@ -75,9 +79,13 @@ struct Run<'a> {
     results: IndexMap<String, StateResult>,
     /// The dry runs that `prereq` asked for, by chunk.
     probes: HashMap<usize, StateResult>,
+    /// The `parallel` nodes whose turn has come, and that have not started.
+    deferred: IndexSet<Node>,
     /// The `parallel` chunks that have started and not ended, with their numbers in the run.
     in_flight: HashMap<usize, usize>,
     landings: (Sender<Landing>, Receiver<Landing>),
+    /// How many of the plan's chunks are to run.
+    total: usize,
     next_number: usize,
     is_stopped: bool,
 }
@@ -111,53 +119,57 @@ impl<'a> Run<'a> {
             observer,
             results: IndexMap::new(),
             probes: HashMap::new(),
+            deferred: IndexSet::new(),
             in_flight: HashMap::new(),
             landings: channel(),
+            total: plan.order.iter().filter(|node| matches!(node, Node::Run(_))).count(),
             next_number: 0,
             is_stopped: false,
         }
     }
 
-    /// Takes the nodes in order. One that is `parallel` and must wait does not hold up the rest.
+    /// Takes the nodes in order. One that must wait holds up the rest, unless it is `parallel`.
     fn walk(&mut self) {
-        let mut deferred = Vec::new();
-        for &node in &self.plan.order {
-            deferred.push(node);
-            self.advance(&mut deferred);
+        let plan = self.plan;
+        for &node in &plan.order {
+            self.advance();
+            if plan.chunks[node.chunk()].is_set("parallel") {
+                self.deferred.insert(node);
+                continue;
+            }
+            while self.must_wait(node) {
+                self.await_landing();
+                self.advance();
+            }
+            self.take(node);
         }
+        self.advance();
         while !self.in_flight.is_empty() {
             self.await_landing();
-            self.advance(&mut deferred);
+            self.advance();
         }
     }
 
-    /// Takes each of these nodes that can be taken, and leaves the others.
-    fn advance(&mut self, nodes: &mut Vec<Node>) {
+    /// Takes each deferred node that can be taken. If any is left, some state is in flight.
+    fn advance(&mut self) {
         while let Ok(landing) = self.landings.1.try_recv() {
             self.land(landing);
         }
-        let plan = self.plan;
-        let mut held = HashSet::new();
-        nodes.retain(|&node| {
-            let awaits = |run: &Self| {
-                plan.graph.dependencies(node).any(|(it, _)| run.in_flight.contains_key(&it.chunk()))
-            };
+        for node in std::mem::take(&mut self.deferred) {
             let is_full =
                 self.options.max_parallel.is_some_and(|most| self.in_flight.len() >= most);
-            let is_parallel = plan.chunks[node.chunk()].is_set("parallel");
-            if plan.graph.dependencies(node).any(|(it, _)| held.contains(&it))
-                || is_parallel && (is_full || awaits(self))
-            {
-                return held.insert(node);
-            }
-            while awaits(self) {
-                self.await_landing();
-            }
-            if !self.is_stopped {
+            if is_full || self.must_wait(node) {
+                self.deferred.insert(node);
+            } else {
                 self.take(node);
             }
-            false
-        });
+        }
+    }
+
+    fn must_wait(&self, node: Node) -> bool {
+        self.plan.graph.dependencies(node).any(|(dependency, _)| {
+            self.deferred.contains(&dependency) || self.in_flight.contains_key(&dependency.chunk())
+        })
     }
 
     fn task(&self, chunk: &Chunk) -> Task {
@@ -168,10 +180,10 @@ impl<'a> Run<'a> {
         let (index, plan) = (node.chunk(), self.plan);
         let chunk = &plan.chunks[index];
         // A probe whose requisites were not met has settled the state itself.
-        if self.results.contains_key(&chunk.tag()) {
+        if self.is_stopped || self.results.contains_key(&chunk.tag()) {
             return;
         }
-        self.observer.starting(chunk, self.results.len(), plan.chunks.len());
+        self.observer.starting(chunk, self.results.len(), self.total);
         let verdict = self.refusal(chunk).map_or_else(|| self.judge(node), Verdict::Skip);
         match (verdict, node) {
             (Verdict::Skip(result), _) => {
@@ -270,10 +282,9 @@ impl<'a> Run<'a> {
 
     fn is_fatal(&self, chunk: &Chunk) -> bool {
         let tag = chunk.tag();
-        let is_pending = self.in_flight.keys().any(|index| self.plan.chunks[*index].tag() == tag);
         !self.options.test
-            && !is_pending
             && chunk.get("failhard").map_or(self.options.failhard, Value::is_truthy)
             && self.results.get(&tag).is_some_and(StateResult::has_failed)
+            && !self.in_flight.keys().any(|index| self.plan.chunks[*index].tag() == tag)
     }
 }

@@ -22,13 +22,13 @@ const STACK: usize = 8 << 20;
 
 pub(super) struct Minion {
     context: Rc<Context>,
-    pub(super) chunks: Rc<[Chunk]>,
+    pub(super) chunks: Arc<[Chunk]>,
     /// For `reload_pillar`.
     pillar: PillarQuery,
 }
 
 impl Minion {
-    pub(super) fn new(context: Rc<Context>, chunks: Rc<[Chunk]>, pillar: PillarQuery) -> Self {
+    pub(super) fn new(context: Rc<Context>, chunks: Arc<[Chunk]>, pillar: PillarQuery) -> Self {
         Self { context, chunks, pillar }
     }
 
@@ -125,6 +125,10 @@ impl Machine for Minion {
         chunk.get(argument).is_some() && declares(&parameters(chunk), argument)
     }
 
+    fn run_commands_as(&self, user: Option<String>) {
+        self.context.memo::<RunAs>().0.replace(user);
+    }
+
     fn call_state(
         &self,
         &Invocation { chunk, test, triggers }: &Invocation,
@@ -136,18 +140,15 @@ impl Machine for Minion {
         let state = State {
             context: Rc::clone(&self.context),
             chunk: chunk.clone(),
-            chunks: Rc::clone(&self.chunks),
+            chunks: Arc::clone(&self.chunks),
             test,
             triggers: triggers.to_vec(),
         };
         let usual = umask_of(chunk)?.map(umask);
-        let runas = self.context.memo::<RunAs>();
-        runas.0.replace(chunk.get("runas").filter(|user| user.is_truthy()).map(python::str));
         let report = catch_unwind(AssertUnwindSafe(|| {
             function.call(&state, Arguments { positional: Vec::new(), keyword })
         }));
         usual.map(umask);
-        runas.0.take();
         let report = match report.unwrap_or_else(|panic| Err(Error::panicked(&*panic))) {
             Ok(report) => report,
             Err(Error::Execution(cause) | Error::Invocation(cause)) => {
@@ -193,7 +194,7 @@ impl Machine for Minion {
         };
         let (config, functions, job) =
             (Arc::clone(&context.config), Arc::clone(&context.functions), context.job.clone());
-        let (chunks, query) = (self.chunks.to_vec(), self.pillar.clone());
+        let (chunks, query) = (Arc::clone(&self.chunks), self.pillar.clone());
         let (detached, is_detached) = std::sync::mpsc::channel();
         let spawned = thread::Builder::new().stack_size(STACK).spawn(move || {
             // The thread gets a umask of its own, before a later state changes the process's.
@@ -203,7 +204,7 @@ impl Machine for Minion {
             _ = detached.send(());
             let context = Context::new(config, functions, services(), job, Some(grains));
             context.set_pillar(pillar);
-            errand(&Self::new(context, chunks.into(), query));
+            errand(&Self::new(context, chunks, query));
         });
         match spawned {
             Ok(_) => _ = is_detached.recv(),

@@ -1,6 +1,7 @@
 //! What every `state` function does first and last: its turn, options and pillar, and its return code.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use saltire_config::FileClient;
 use saltire_state::{Chunk, Errors, High, Matches, Observer, Plan, RunOptions, Top};
@@ -119,10 +120,25 @@ impl<'a> Session<'a> {
 
     /// A machine that knows of no declarations yet.
     pub(super) fn minion(&self) -> Minion {
-        Minion::new(Rc::clone(&self.context), Rc::default(), self.request.pillar_query(self.job))
+        Minion::new(Rc::clone(&self.context), Arc::default(), self.request.pillar_query(self.job))
+    }
+
+    /// Salt would hold states back by these, or run them in another order.
+    fn refuse_unsupported_options(&self) -> Result<()> {
+        let (grains, pillar) = (self.context.grains()?, self.context.pillar()?);
+        let options = &self.context.config.raw;
+        let conditions = [options, &grains, &pillar].map(|it| (it, "global_state_conditions"));
+        let mut places = conditions.into_iter().chain([(options, "disabled_requisites")]);
+        match places.find(|(source, name)| source.get(*name).is_some_and(Value::is_truthy)) {
+            Some((_, name)) => {
+                Err(Error::Execution(format!("Saltire does not support the option '{name}'")))
+            }
+            None => Ok(()),
+        }
     }
 
     pub(super) fn run_options(&self) -> Result<RunOptions> {
+        self.refuse_unsupported_options()?;
         let config = &self.context.config;
         Ok(RunOptions {
             test: self.request.test,
@@ -182,11 +198,8 @@ impl Observer for Session<'_> {
                 format!("salt/job/{jid}/prog/{id}/{}", field("__run_num__"))
             }
         };
-        let arguments = crate::function::Arguments {
-            positional: vec![data.into(), tag.as_str().into()],
-            keyword: map! { "preload" => map! { "jid" => jid } },
-        };
-        if let Err(error) = self.context.call("event.fire_master", arguments) {
+        let load = map! { "data" => data, "jid" => jid };
+        if let Err(error) = self.context.services.events.send_to_master(&tag, load) {
             tracing::warn!("The event {tag} was not sent: {error}");
         }
     }
