@@ -50,6 +50,10 @@ impl Error {
     }
 }
 
+pub(crate) fn fail<T>(cause: impl Into<String>) -> Result<T> {
+    Err(Error::Execution(cause.into()))
+}
+
 /// Warns of an argument that Salt accepts and then does nothing with.
 pub(crate) fn warn_unused(argument: &str) {
     tracing::warn!("The argument '{argument}' has no effect here, and has none in Salt");

@@ -4,7 +4,7 @@ use std::ffi::CString;
 use nix::unistd::{self, Gid};
 use saltire_value::{Map, Value, map};
 
-use super::{Accounts, Names, fields};
+use super::{Accounts, Names, fields, find_group};
 use crate::function::FromArgument;
 use crate::system::Tool;
 use crate::{Error, Result};
@@ -62,8 +62,7 @@ impl Accounts<'_> {
         if self.root.is_some() {
             return Ok(self.groups()?.into_iter().find(|group| group.name == name));
         }
-        let found = unistd::Group::from_name(name);
-        Ok(found.map_err(Error::during(format!("Cannot look up group '{name}'")))?.map(Group::from))
+        Ok(find_group(name)?.map(Group::from))
     }
 
     /// The id of a group that is given by its id or by its name.

@@ -11,12 +11,12 @@ mod users;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use nix::unistd;
 use saltire_value::Value;
 
 pub use self::groups::Group;
 pub use self::shadow::{Ageing, Shadow};
 pub use self::users::{Attribute, Gecos, NewUser, User};
-use crate::error::os_error;
 use crate::function::FromArgument;
 use crate::system::Tool;
 use crate::{Context, Error, Result};
@@ -63,7 +63,7 @@ impl<'a> Accounts<'a> {
 
     fn read(self, file: &str) -> Result<String> {
         let path = self.etc(file);
-        let bytes = fs::read(&path).map_err(|error| Error::Execution(os_error(&error, &path)))?;
+        let bytes = fs::read(&path).map_err(Error::on(&path))?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
@@ -102,4 +102,13 @@ impl FromArgument for Names {
         };
         names.map_err(|_| "a list of names")
     }
+}
+
+/// Asks all of the host's sources.
+pub fn find_user(name: &str) -> Result<Option<unistd::User>> {
+    unistd::User::from_name(name).map_err(Error::during(format!("Cannot look up user '{name}'")))
+}
+
+pub fn find_group(name: &str) -> Result<Option<unistd::Group>> {
+    unistd::Group::from_name(name).map_err(Error::during(format!("Cannot look up group '{name}'")))
 }

@@ -3,7 +3,7 @@ use std::array;
 use nix::unistd;
 use saltire_value::{Map, Value, map, python};
 
-use super::{Accounts, fields};
+use super::{Accounts, fields, find_user};
 use crate::system::Tool;
 use crate::{Error, Result};
 
@@ -133,8 +133,7 @@ impl Accounts<'_> {
         if self.root.is_some() {
             return Ok(self.users()?.into_iter().find(|user| user.name == name));
         }
-        let found = unistd::User::from_name(name);
-        Ok(found.map_err(Error::during(format!("Cannot look up user '{name}'")))?.map(User::from))
+        Ok(find_user(name)?.map(User::from))
     }
 
     pub fn existing_user(self, name: &str) -> Result<User> {

@@ -3,35 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
-use nix::unistd::{User, setfsgid, setfsuid};
+use nix::unistd::{setfsgid, setfsuid};
 use saltire_value::{Map, Value, map, python};
 
 use super::cmd::split_words;
 use super::templating::Templating;
+use crate::accounts::find_user;
 use crate::archive::zipfile::{self, Unzip};
 use crate::archive::{Archive, Format, Trim};
 use crate::files::{self, Checksum, Client, Download, Origin, normalize, redact};
-use crate::function::{Arguments, FromArgument, Function, Parameters};
+use crate::function::{Arguments, FromArgument, Function, Items, Parameters};
 use crate::{Context, Error, Result, function, functions};
 
 pub fn functions() -> Vec<Function<Context>> {
     functions![list, is_encrypted, tar, gzip, gunzip, zip, cmd_zip, unzip, cmd_unzip]
-}
-
-/// A list, or text with commas in it.
-#[derive(Default)]
-pub(crate) struct Names(pub(crate) Vec<String>);
-
-impl FromArgument for Names {
-    const OPTIONAL: bool = true;
-
-    fn from_argument(value: Value) -> Result<Self, &'static str> {
-        Ok(Self(match value {
-            Value::Null => Vec::new(),
-            Value::List(names) => names.iter().map(python::str).collect(),
-            text => python::str(&text).split(',').map(|name| name.trim().to_owned()).collect(),
-        }))
-    }
 }
 
 #[derive(Parameters)]
@@ -143,10 +128,8 @@ impl Launch {
     /// Does `work` with the user's rights to files, which a thread can take on by itself.
     fn as_user<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         let Some(name) = &self.runas else { return work() };
-        let user =
-            User::from_name(name).map_err(Error::during(format!("Cannot look up '{name}'")))?;
-        let user =
-            user.ok_or_else(|| Error::Invocation(format!("User '{name}' does not exist")))?;
+        let user = find_user(name)?
+            .ok_or_else(|| Error::Invocation(format!("User '{name}' does not exist")))?;
         let assume = || {
             setfsgid(user.gid);
             setfsuid(user.uid);
@@ -180,7 +163,7 @@ fn operand(path: String) -> String {
 }
 
 /// With each pattern replaced by what it matches. A relative one is looked for under `cwd`.
-fn expand(Names(sources): Names, cwd: Option<&str>) -> Result<Vec<String>> {
+fn expand(Items(sources): Items, cwd: Option<&str>) -> Result<Vec<String>> {
     let mut paths = Vec::new();
     for source in sources {
         let base = Path::new(cwd.filter(|_| !source.starts_with('/')).unwrap_or_default());
@@ -207,7 +190,7 @@ fn tar(
     context: &Context,
     options: String,
     tarfile: String,
-    sources: Names,
+    sources: Items,
     dest: Option<String>,
     cwd: Option<String>,
     launch: Launch,
@@ -261,7 +244,7 @@ fn cmd_zip(
     runas: Option<String>,
 ) -> Result<Vec<String>> {
     let mut words = vec!["zip".to_owned(), "-r".to_owned(), operand(zip_file)];
-    let sources = Names::from_argument(sources).unwrap_or_default();
+    let sources = Items::from_argument(sources).unwrap_or_default();
     words.extend(expand(sources, cwd.as_deref())?.into_iter().map(operand));
     Launch { template, runas }.output(context, words, cwd)
 }
@@ -285,7 +268,7 @@ fn zip(
         Value::Str(text) => launch.render(context, "sources", text)?.into(),
         list => list,
     };
-    let sources = expand(Names::from_argument(sources).unwrap_or_default(), cwd.as_deref())?;
+    let sources = expand(Items::from_argument(sources).unwrap_or_default(), cwd.as_deref())?;
     if cwd.is_none() && sources.iter().any(|source| !source.starts_with('/')) {
         return Err(Error::Invocation("Relative paths require the 'cwd' parameter".to_owned()));
     }
@@ -325,7 +308,7 @@ fn gather(path: PathBuf, base: &Path, members: &mut Vec<(PathBuf, String)>) -> R
 
 #[derive(Parameters)]
 pub(crate) struct Unzipping {
-    pub(crate) excludes: Names,
+    pub(crate) excludes: Items,
     pub(crate) options: Option<String>,
     pub(crate) template: Option<String>,
     pub(crate) runas: Option<String>,

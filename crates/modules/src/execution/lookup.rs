@@ -4,6 +4,7 @@ use saltire_value::merge::{self, Lists};
 use saltire_value::pattern::Glob;
 use saltire_value::{Map, Value, python, traverse};
 
+use crate::function::one_or_many;
 use crate::{Error, Result};
 
 /// The value at `path`: text with delimiters in it, a list of steps, or any other single key.
@@ -30,8 +31,7 @@ pub(super) fn each(data: &Map, paths: Vec<Value>, delimiter: &str, default: &Val
 
 /// The first entry of `table` whose key, as a glob, matches `subject` or an item of it.
 pub(super) fn choose(table: &Map, subject: Option<&Value>, default: &Value) -> Value {
-    let subjects =
-        subject.map_or(&[][..], |one| one.as_list().unwrap_or(std::slice::from_ref(one)));
+    let subjects = subject.map_or(&[][..], one_or_many);
     let entry_for = |subject: String| {
         let mut entries = table.iter();
         entries

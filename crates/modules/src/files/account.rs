@@ -9,7 +9,8 @@ use std::os::unix::fs::MetadataExt;
 use nix::unistd::{Group, User};
 use saltire_value::{Value, python};
 
-use crate::{Context, Error, Result};
+use crate::accounts::{find_group, find_user};
+use crate::{Context, Result};
 
 /// A `user` or `group` argument: a name, or an id.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,12 +28,12 @@ type Stamp = Option<(u64, u64, i64, i64)>;
 
 impl Account {
     pub(crate) fn user(context: &Context, written: Option<&Value>) -> Result<Option<Self>> {
-        let find = |name: &str| Ok(User::from_name(name)?.map(|user| user.uid.as_raw()));
+        let find = |name: &str| Ok(find_user(name)?.map(|user| user.uid.as_raw()));
         Self::resolve(context, written, "/etc/passwd", find)
     }
 
     pub(crate) fn group(context: &Context, written: Option<&Value>) -> Result<Option<Self>> {
-        let find = |name: &str| Ok(Group::from_name(name)?.map(|group| group.gid.as_raw()));
+        let find = |name: &str| Ok(find_group(name)?.map(|group| group.gid.as_raw()));
         Self::resolve(context, written, "/etc/group", find)
     }
 
@@ -55,7 +56,7 @@ impl Account {
         context: &Context,
         written: Option<&Value>,
         database: &'static str,
-        find: fn(&str) -> nix::Result<Option<u32>>,
+        find: fn(&str) -> Result<Option<u32>>,
     ) -> Result<Option<Self>> {
         let name = match written {
             Some(Value::Int(id)) => {
@@ -73,7 +74,7 @@ impl Account {
         let held = known.0.borrow().get(&key).filter(|(then, _)| *then == stamp).map(|(_, id)| *id);
         let id = match held {
             Some(id) => Some(id),
-            None => find(&name).map_err(Error::during(format!("Cannot look up '{name}'")))?,
+            None => find(&name)?,
         };
         known.0.borrow_mut().extend(id.map(|id| (key, (stamp, id))));
         Ok(Some(Self { written: name.into(), id }))

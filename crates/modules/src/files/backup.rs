@@ -1,15 +1,15 @@
-//! The copies that `backup: minion` keeps.
+//! The copies that the `backup` argument keeps.
 
-use std::fs::{DirBuilder, File};
+use std::fs::{DirBuilder, File, FileTimes};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, fchown};
 use std::path::Path;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use saltire_value::{Value, python};
 
-use super::{Permissions, install, normalize};
+use super::normalize;
 use crate::execution::config;
 use crate::{Context, Error, Result};
 
@@ -36,9 +36,21 @@ pub(crate) fn back_up(context: &Context, path: &Path, backup: Option<&Value>) ->
     let folder = copy.parent().unwrap_or(copy);
     // The folders above the original may have been all that kept it private.
     DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(Error::on(folder))?;
-    let mut original = File::open(path).map_err(Error::on(path))?;
-    let stat = rustix::fs::fstat(&original).map_err(|error| Error::on(path)(error.into()))?;
-    install(copy, &Permissions::of(&stat), |file| {
-        io::copy(&mut original, file).map(drop).map_err(Error::on(copy))
-    })
+    copy_aside(path, copy).map_err(Error::on(copy))
+}
+
+/// The copy has the file's owner, mode and times. A link at its name is replaced, not followed.
+pub(super) fn copy_aside(path: &Path, copy: &Path) -> io::Result<()> {
+    let mut original = File::open(path)?;
+    let metadata = original.metadata()?;
+    let mut staged = tempfile::NamedTempFile::new_in(copy.parent().unwrap_or(copy))?;
+    io::copy(&mut original, &mut staged)?;
+    let file = staged.as_file();
+    // One that cannot be given away stays private.
+    if fchown(file, Some(metadata.uid()), Some(metadata.gid())).is_ok() {
+        file.set_permissions(metadata.permissions())?;
+    }
+    let times = FileTimes::new().set_accessed(metadata.accessed()?);
+    file.set_times(times.set_modified(metadata.modified()?))?;
+    Ok(staged.persist(copy).map(drop)?)
 }

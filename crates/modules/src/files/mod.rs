@@ -18,6 +18,7 @@ mod roots;
 mod selection;
 pub(crate) mod serializers;
 mod source;
+mod times;
 pub(crate) mod tree;
 mod url;
 
@@ -34,11 +35,12 @@ pub(crate) use self::digest::hash_of;
 pub(crate) use self::flags::Flags;
 pub use self::gzip::{gunzip, gzip};
 pub(crate) use self::permissions::{Entry, Mode, Permissions, kind, make_folders};
-pub(crate) use self::replace::{follow_links, install, replace};
+pub(crate) use self::replace::{follow_links, install, put_in_place, replace};
 pub(crate) use self::roots::{ANY_ENVIRONMENT, leads_down};
 pub use self::roots::{Chunk, Found, Roots};
 pub(crate) use self::selection::Selection;
 pub(crate) use self::source::{Download, Verification, verify};
+pub(crate) use self::times::Times;
 pub(crate) use self::url::{Origin, redact};
 use crate::Result;
 

@@ -35,6 +35,11 @@ pub(crate) fn tidy(path: &str) -> String {
     }
 }
 
+/// Whether a link that holds `held` says the same as `wanted`.
+pub(crate) fn is_same_target(held: &Path, wanted: &str) -> bool {
+    held.to_str().is_some_and(|held| tidy(held) == tidy(wanted))
+}
+
 /// The absolute path with every link followed, as far as it exists.
 pub(crate) fn real(path: impl AsRef<Path>) -> PathBuf {
     let path = path.as_ref();
@@ -70,5 +75,20 @@ pub(crate) fn glob(pattern: &str) -> Result<Vec<PathBuf>> {
     Ok(match pattern.ends_with('/') {
         true => found.iter().filter(|path| path.is_dir()).map(|path| path.join("")).collect(),
         false => found,
+    })
+}
+
+/// Puts the environment's values in place of `$NAME` and `${NAME}`, where it has any.
+pub(crate) fn expand_variables(path: &str) -> String {
+    let mut pieces = path.split('$');
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |done, piece| {
+        let braced = piece.strip_prefix('{').and_then(|rest| rest.split_once('}'));
+        let end = piece.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+        let (name, rest) = braced.unwrap_or(piece.split_at(end.unwrap_or(piece.len())));
+        match std::env::var(name) {
+            Ok(value) => format!("{done}{value}{rest}"),
+            Err(_) => format!("{done}${piece}"),
+        }
     })
 }

@@ -45,6 +45,13 @@ pub(crate) fn install(
     Replacement::run(dest, permissions, Reach::Name, write)
 }
 
+/// Has `make` make a link beside `path`, which then takes its place.
+pub(crate) fn put_in_place(path: &Path, make: impl FnMut(&Path) -> io::Result<()>) -> Result<()> {
+    let made =
+        tempfile::Builder::new().prefix(".saltire-").make_in(path.parent().unwrap_or(path), make);
+    made.and_then(|link| Ok(link.persist(path)?)).map_err(Error::on(path))
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Reach {
     Content,

@@ -3,6 +3,7 @@
 use saltire_value::pattern::{Glob, Regex, python_regex};
 use saltire_value::{Value, python};
 
+use crate::function::any_number;
 use crate::{Error, Result};
 
 /// Chooses paths by globs, or by regular expressions after `E@`, or by lists of either.
@@ -29,22 +30,13 @@ impl Selection {
 }
 
 fn patterns(written: Option<&Value>) -> Result<Vec<Pattern>> {
-    let Some(written) = written.filter(|written| written.is_truthy()) else {
-        return Ok(Vec::new());
-    };
     let parse = |pattern: String| match pattern.strip_prefix("E@") {
         Some(regex) => {
             python_regex(regex).map(Pattern::Regex).map_err(Error::during("Bad pattern"))
         }
         None => Ok(Pattern::Glob(Glob::new(&pattern))),
     };
-    written
-        .as_list()
-        .unwrap_or(std::slice::from_ref(written))
-        .iter()
-        .map(python::str)
-        .map(parse)
-        .collect()
+    any_number(written).iter().map(python::str).map(parse).collect()
 }
 
 fn any_matches(patterns: &[Pattern], path: &str) -> Result<bool> {

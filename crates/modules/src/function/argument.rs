@@ -1,4 +1,4 @@
-use saltire_value::{Map, Value};
+use saltire_value::{Map, Value, python};
 
 /// A type that one argument can be read as. The error names the type that was expected.
 pub trait FromArgument: Sized {
@@ -56,4 +56,30 @@ impl FromArgument for Map {
     fn from_argument(value: Value) -> Result<Self, &'static str> {
         value.into_map().ok_or("a dict")
     }
+}
+
+/// A list, or text with commas in it.
+#[derive(Default)]
+pub(crate) struct Items(pub(crate) Vec<String>);
+
+impl FromArgument for Items {
+    const OPTIONAL: bool = true;
+
+    fn from_argument(value: Value) -> Result<Self, &'static str> {
+        Ok(Self(match value {
+            Value::Null => Vec::new(),
+            Value::List(items) => items.iter().map(python::str).collect(),
+            text => python::str(&text).split(',').map(|item| item.trim().to_owned()).collect(),
+        }))
+    }
+}
+
+/// The items of an argument that may be a list, or one item on its own.
+pub(crate) fn one_or_many(given: &Value) -> &[Value] {
+    given.as_list().unwrap_or(std::slice::from_ref(given))
+}
+
+/// The same, but one that is missing, false or empty has none.
+pub(crate) fn any_number(given: Option<&Value>) -> &[Value] {
+    given.filter(|given| given.is_truthy()).map_or(&[], one_or_many)
 }

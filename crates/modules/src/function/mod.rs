@@ -29,6 +29,7 @@ mod parameters;
 mod registry;
 
 pub use argument::FromArgument;
+pub(crate) use argument::{Items, any_number, one_or_many};
 pub use binding::{Arguments, Bound};
 pub use parameters::{Args, Kwargs, Named, Parameter, ParameterKind, Parameters, Signature};
 pub use registry::Registry;

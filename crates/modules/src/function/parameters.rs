@@ -82,6 +82,12 @@ impl Kwargs {
         self.0.remove(name).map_or(default, |value| value.is_truthy())
     }
 
+    /// Takes out those that Saltire cannot honour, and fails if one of them says anything.
+    pub fn refuse(&mut self, names: &str) -> Result<()> {
+        let given = names.split_whitespace().find(|name| self.flag(name, false));
+        given.map_or(Ok(()), |name| Err(Error::unsupported(name)))
+    }
+
     /// Warns of those that are left and say anything, other than Salt's own `__` keywords.
     pub fn warn_unused(self) {
         let given = self.0.iter().filter(|(_, value)| value.is_truthy());

@@ -29,6 +29,7 @@ pub use report::Report;
 pub use saltire_state::Chunk;
 
 use crate::Context;
+use crate::files::Client;
 use crate::function::Registry;
 
 pub(crate) static STATES: LazyLock<Registry<State>> = LazyLock::new(builtin);
@@ -44,6 +45,13 @@ pub struct State {
     pub test: bool,
     /// For `mod_watch`: the watched declarations that reported changes.
     pub triggers: Vec<Chunk>,
+}
+
+impl State {
+    /// For the sources that the declaration names, which are in its environment.
+    fn client(&self) -> Client<'_> {
+        Client::new(self, Some(self.chunk.saltenv().to_owned()))
+    }
 }
 
 impl Deref for State {

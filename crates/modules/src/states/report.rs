@@ -1,5 +1,7 @@
 use saltire_value::{Map, Value, map};
 
+use crate::{Error, Result};
+
 /// What a state did, or in a dry run would do.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Report {
@@ -26,6 +28,14 @@ impl Report {
 
     pub fn pending(comment: impl Into<String>) -> Self {
         Self::new(None, comment)
+    }
+
+    /// Turns a failure into the report of one.
+    pub(crate) fn settle(outcome: Result<Self>) -> Result<Self> {
+        match outcome {
+            Err(Error::Execution(cause) | Error::Invocation(cause)) => Ok(Self::failure(cause)),
+            other => other,
+        }
     }
 
     #[must_use]

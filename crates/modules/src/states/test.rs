@@ -3,7 +3,7 @@
 use saltire_value::{Map, Value, map, python, traverse};
 
 use super::{Report, State};
-use crate::function::{Function, Kwargs, Parameters};
+use crate::function::{Function, Kwargs, Parameters, one_or_many};
 use crate::{Error, Result, function, functions};
 
 pub(super) fn functions() -> Vec<Function<State>> {
@@ -155,7 +155,7 @@ fn check_pillar(
     let (mut failed, mut passed) = (Map::new(), Map::new());
     for (keys, kind, fits) in checks {
         let Some(keys) = keys.filter(Value::is_truthy) else { continue };
-        for key in keys.as_list().unwrap_or(std::slice::from_ref(&keys)).iter().map(python::str) {
+        for key in one_or_many(&keys).iter().map(python::str) {
             match traverse::get(&pillar, &key, traverse::DEFAULT_DELIMITER) {
                 None | Some(Value::Null) => {
                     failed.insert(&key, format!("Pillar key \"{key}\" is missing.\n"))

@@ -5,11 +5,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::process::Command;
 use std::time::Duration;
 
-use nix::unistd::{Gid, Group, Uid, User, getgrouplist};
+use nix::unistd::{Gid, Uid, User, getgrouplist};
 
 use super::credentials::Credentials;
 use super::environment::Environment;
 use super::process::{Ending, Process};
+use crate::accounts::{find_group, find_user};
 use crate::{Error, Result};
 
 const LOGIN_TIMEOUT: Duration = Duration::from_secs(10);
@@ -19,15 +20,12 @@ const MARKER: &[u8] = b"<<saltire-environment>>";
 const PRINT_ENVIRONMENT: &str = r"printf '\0%s\0' '<<saltire-environment>>'; exec /usr/bin/env -0";
 
 pub(super) fn user(name: &str) -> Result<User> {
-    let user = User::from_name(name).map_err(Error::during(format!("Cannot look up '{name}'")))?;
-    user.ok_or_else(|| Error::Execution(format!("User '{name}' is not available")))
+    find_user(name)?.ok_or_else(|| Error::Execution(format!("User '{name}' is not available")))
 }
 
 pub(super) fn group(name: &str) -> Result<Gid> {
-    let group =
-        Group::from_name(name).map_err(Error::during(format!("Cannot look up '{name}'")))?;
     let missing = || Error::Execution(format!("Group '{name}' is not available"));
-    group.map(|group| group.gid).ok_or_else(missing)
+    find_group(name)?.map(|group| group.gid).ok_or_else(missing)
 }
 
 pub(super) fn credentials(user: Option<&User>, gid: Option<Gid>) -> Result<Credentials> {

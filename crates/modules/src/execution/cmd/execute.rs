@@ -18,6 +18,7 @@ use super::text::split_words;
 use super::{account, is_executable};
 use crate::error::os_error;
 use crate::execution::config;
+use crate::function::one_or_many;
 use crate::{Context, Error, Result};
 
 #[derive(Default)]
@@ -122,7 +123,7 @@ impl<'a> Launch<'a> {
     }
 
     fn words(&self) -> &[Value] {
-        self.cmd.as_list().unwrap_or(std::slice::from_ref(&self.cmd))
+        one_or_many(&self.cmd)
     }
 
     /// Only the first word, since the rest may be secret.

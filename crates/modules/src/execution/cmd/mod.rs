@@ -23,7 +23,7 @@ use self::options::{All, Background, OneStream, Options, Retcode, Run, Shell};
 pub(crate) use self::text::split_words;
 use super::templating::Templating;
 use crate::files::Client;
-use crate::function::{Function, Kwargs, Named};
+use crate::function::{Function, Kwargs, Named, one_or_many};
 use crate::{Context, Error, Result, function, functions, system};
 
 pub fn functions() -> Vec<Function<Context>> {
@@ -165,7 +165,7 @@ fn which(cmd: String) -> Option<String> {
 /// The path of the first program in the list `cmds` that is installed, or `None`.
 #[function]
 fn which_bin(cmds: Value) -> Option<String> {
-    let names = cmds.as_list().unwrap_or(std::slice::from_ref(&cmds));
+    let names = one_or_many(&cmds);
     names.iter().map(python::str).find_map(which)
 }
 

@@ -11,7 +11,7 @@ use saltire_value::{Value, python};
 use super::environment::Variables;
 use super::text::Encoding;
 use crate::error::warn_unused;
-use crate::function::{FromArgument, Kwargs, Signature};
+use crate::function::{FromArgument, Items, Kwargs, Signature};
 use crate::{Context, Error, Result};
 
 /// Each function takes any option by name, but has its own order for those given by position.
@@ -116,11 +116,7 @@ impl Options {
         mut given: Kwargs,
         redirect_stderr: bool,
     ) -> Result<Self> {
-        for name in ["use_vt", "stdout", "stderr", "with_communicate"] {
-            if given.flag(name, false) {
-                return Err(Error::unsupported(name));
-            }
-        }
+        given.refuse("use_vt stdout stderr with_communicate")?;
         if !given.0.contains_key("shell") {
             given.0.insert("shell", usual_default("shell"));
         }
@@ -156,8 +152,8 @@ impl Options {
             log_level: log_level(given.take("output_loglevel")?),
             ignore_retcode: given.flag("ignore_retcode", false),
             success_retcodes: retcodes(given.take("success_retcodes")?)?,
-            success_stdout: items(given.take("success_stdout")?),
-            success_stderr: items(given.take("success_stderr")?),
+            success_stdout: given.take::<Items>("success_stdout")?.0,
+            success_stderr: given.take::<Items>("success_stderr")?.0,
         };
         given.warn_unused();
         for (name, is_given) in
@@ -212,16 +208,7 @@ fn log_level(name: Option<Value>) -> LogLevel {
     })
 }
 
-/// A list, or text with commas in it.
-fn items(list: Value) -> Vec<String> {
-    match list {
-        Value::Null => Vec::new(),
-        Value::List(items) => items.iter().map(python::str).collect(),
-        other => python::str(&other).split(',').map(|item| item.trim().to_owned()).collect(),
-    }
-}
-
-fn retcodes(list: Value) -> Result<Vec<i32>> {
-    let codes: Result<_, _> = items(list).iter().map(|code| code.trim().parse()).collect();
+fn retcodes(Items(codes): Items) -> Result<Vec<i32>> {
+    let codes: Result<_, _> = codes.iter().map(|code| code.trim().parse()).collect();
     codes.map_err(|_| Error::Invocation("success_retcodes must be a list of integers".to_owned()))
 }

@@ -13,7 +13,6 @@ use super::account;
 use super::execute::{check_permitted, checked_cwd, execute};
 use super::options::{Code, Options, Script, ScriptRetcode};
 use super::text::split_words;
-use crate::error::os_error;
 use crate::execution::templating::Templating;
 use crate::files::Client;
 use crate::function::{Kwargs, Named};
@@ -107,7 +106,7 @@ fn run_script(context: &Context, source: &str, mut given: Kwargs) -> Result<Map>
     };
     let content = match template {
         Some(template) => template.file(&client, source, &cached)?,
-        None => fs::read(&cached).map_err(|error| Error::Execution(os_error(&error, &cached)))?,
+        None => fs::read(&cached).map_err(Error::on(&cached))?,
     };
     let suffix = cached.extension().map(|extension| format!(".{}", extension.display()));
     let file = stage(&content, &folder, &suffix.unwrap_or_default(), &options)?;

@@ -4,12 +4,11 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
 use saltire_value::pattern::{Flags, Glob};
 use saltire_value::{Map, Value, python};
 
 use crate::files::edit::{Document, Reading, append_lines, split_lines, strip_start};
-use crate::files::{Checksum, Client, Download, diff, expand_user, paths};
+use crate::files::{Checksum, Client, Download, Times, diff, expand_user, paths};
 use crate::function::{Args, Arguments, Function, Kwargs, Parameters};
 use crate::{Context, Error, Result, function, functions};
 
@@ -99,7 +98,7 @@ fn prepend(path: String, args: Args, kwargs: Kwargs) -> Result<String> {
 /// Makes a file if there is none, and sets its times, in seconds since 1970 or else to now.
 #[function]
 fn touch(name: String, atime: Option<Value>, mtime: Option<Value>) -> Result<bool> {
-    let times = Timestamps { last_access: moment(atime)?, last_modification: moment(mtime)? };
+    let times = Times::new(atime, mtime)?;
     let name = expand_user(&name);
     if !Path::new(&name).exists() {
         OpenOptions::new()
@@ -108,18 +107,7 @@ fn touch(name: String, atime: Option<Value>, mtime: Option<Value>) -> Result<boo
             .open(&name)
             .map_err(Error::on(name.as_ref()))?;
     }
-    let touched = utimensat(CWD, &name, &times, AtFlags::empty());
-    touched.map(|()| true).map_err(|error| Error::on(name.as_ref())(error.into()))
-}
-
-fn moment(given: Option<Value>) -> Result<Timespec> {
-    let Some(given) = given else { return Ok(Timespec { tv_sec: 0, tv_nsec: UTIME_NOW }) };
-    let digits = || Some(given.as_str()?.parse::<u64>().ok()? as f64);
-    let seconds = given.as_number().or_else(digits);
-    let seconds =
-        seconds.ok_or_else(|| Error::Invocation("atime and mtime must be integers".into()))?;
-    let whole = seconds.floor();
-    Ok(Timespec { tv_sec: whole as i64, tv_nsec: ((seconds - whole) * 1e9) as _ })
+    times.set_on(name.as_ref()).map(|()| true)
 }
 
 /// Cuts a file down to `length` bytes, or fills it up with zeros.

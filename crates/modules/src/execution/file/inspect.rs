@@ -117,26 +117,11 @@ fn access(path: String, mode: String) -> Result<bool> {
 /// `$NAME` and `${NAME}` in the path stand for the minion's environment variables.
 #[function]
 fn readlink(path: String, #[default(false)] canonicalize: bool) -> Result<Value> {
-    let path = expand_variables(&expand_user(&path));
+    let path = paths::expand_variables(&expand_user(&path));
     absolute(&path, &format!("Path to link must be absolute: {path}"))?;
     let target = fs::read_link(&path)
         .map_err(|_| Error::Invocation(format!("A valid link was not specified: {path}")))?;
     Ok(text_of(&if canonicalize { paths::real(&path) } else { target }))
-}
-
-/// A variable that is not set stays as it is written.
-fn expand_variables(text: &str) -> String {
-    let mut parts = text.split('$');
-    let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |expanded, part| {
-        let end = part.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(part.len());
-        let braced = part.strip_prefix('{').and_then(|inner| inner.split_once('}'));
-        let (name, rest) = braced.unwrap_or(part.split_at(end));
-        match std::env::var(name) {
-            Ok(value) => expanded + &value + rest,
-            Err(_) => expanded + "$" + part,
-        }
-    })
 }
 
 /// Returns the names in a folder, `.` and `..` first.

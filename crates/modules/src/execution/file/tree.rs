@@ -11,7 +11,7 @@ use saltire_value::{Value, list, map};
 use super::inspect::folder;
 use super::{absolute, text_of};
 use crate::error::os_error;
-use crate::files::{Permissions, expand_user, make_folders, paths, replace, tree};
+use crate::files::{Permissions, expand_user, make_folders, paths, put_in_place, replace, tree};
 use crate::function::{Function, Kwargs};
 use crate::{Context, Error, Result, function, functions};
 
@@ -247,7 +247,7 @@ fn symlink(
 ) -> Result<bool> {
     let path = absolute(&path, &format!("Link path must be absolute: {path}"))?;
     let refusal = match fs::read_link(&path) {
-        Ok(target) if paths::tidy(&target.to_string_lossy()) == paths::tidy(&src) => {
+        Ok(target) if paths::is_same_target(&target, &src) => {
             return Ok(true);
         }
         Ok(_) => Some("Found existing symlink"),
@@ -256,8 +256,6 @@ fn symlink(
     if let Some(refusal) = refusal.filter(|_| !force && !atomic) {
         return Err(Error::Execution(format!("{refusal}: {path}")));
     }
-    let make = |name: &Path| unix::symlink(&src, name);
-    let staged = tempfile::Builder::new().make_in(paths::split(&path).0, make);
-    let placed = staged.and_then(|staged| Ok(staged.persist(&path)?));
+    let placed = put_in_place(path.as_ref(), |name| unix::symlink(&src, name));
     placed.map(|()| true).map_err(|_| Error::Execution(format!("Could not create '{path}'")))
 }

@@ -12,6 +12,7 @@ use saltire_value::{MAX_DEPTH, Map, Value, map, python, yaml};
 use crate::error::os_error;
 use crate::execution::lookup::salt_exception;
 use crate::files::replace;
+use crate::function::one_or_many;
 use crate::grains::statics;
 use crate::{Context, Error, Result, function};
 
@@ -66,7 +67,7 @@ pub(super) fn append(
     if items.iter().any(|item| equal_in_python(item, &val)) {
         return Ok(format!("The val {} was already in the list {key}", python::str(&val)).into());
     }
-    items.extend_from_slice(val.as_list().unwrap_or(std::slice::from_ref(&val)));
+    items.extend_from_slice(one_or_many(&val));
     Ok(edit.commit(path.with_list(items)?, false)?.into())
 }
 

@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use saltire_target::networks;
 use saltire_value::{Map, Value, map, python};
 
-use crate::function::Function;
+use crate::function::{Function, one_or_many};
 use crate::{Context, Error, Result, function, functions};
 
 /// What Python calls private: every block that is not for the public Internet, bar 100.64.0.0/10.
@@ -91,7 +91,7 @@ fn convert_cidr(cidr: String) -> Result<Map> {
 #[function(quick)]
 fn ip_in_subnet(ip_addr: Value, cidr: Value) -> Result<bool> {
     let Some(subnet) = subnet(&cidr) else { return Ok(false) };
-    for candidate in ip_addr.as_list().unwrap_or(std::slice::from_ref(&ip_addr)) {
+    for candidate in one_or_many(&ip_addr) {
         if subnet.contains(&address(candidate)?) {
             return Ok(true);
         }

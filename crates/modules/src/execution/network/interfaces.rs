@@ -8,7 +8,7 @@ use saltire_value::pattern::Glob;
 use saltire_value::{Map, Value, map, python};
 
 use super::arithmetic::{private, subnet};
-use crate::function::Function;
+use crate::function::{Function, one_or_many};
 use crate::system::interfaces::{Address, Family, Interface, all, sorted_ips};
 use crate::{Context, Result, function, functions};
 
@@ -214,7 +214,7 @@ fn networks(interfaces: &[Interface], family: Family, loopback: bool) -> BTreeSe
 fn subnets(interfaces: Option<Value>) -> Result<Value> {
     let mut chosen = all()?;
     if let Some(names) = &interfaces {
-        let names = names.as_list().unwrap_or(std::slice::from_ref(names));
+        let names = one_or_many(names);
         chosen.retain(|interface| names.contains(&Value::from(&interface.name)));
     }
     Ok(texts(networks(&chosen, Family::V4, false)))

@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use saltire_value::{Map, Value, python};
+use saltire_value::{Map, Value};
 
 use super::apt::Apt;
 use super::version::Scheme;
 use super::yum::Yum;
 use super::{Hold, Installation, Packages, Status, Target, Transaction, is_true};
-use crate::function::Kwargs;
+use crate::function::{FromArgument, Items, Kwargs};
 use crate::{Context, Error, Result};
 
 /// The versions on offer of each package, the best first.
@@ -156,17 +156,8 @@ pub(super) fn take_options<'a>(given: &mut Kwargs, names: impl Iterator<Item = &
 
 /// An option that is a list, or text with commas in it.
 pub(super) fn items(given: &mut Kwargs, name: &str) -> Vec<String> {
-    match given.0.remove(name).filter(Value::is_truthy) {
-        None => Vec::new(),
-        Some(Value::List(items)) => items.iter().map(python::str).collect(),
-        Some(text) => python::str(&text).split(',').map(|item| item.trim().to_owned()).collect(),
-    }
-}
-
-/// Fails on the first of these that is given and says anything.
-pub(super) fn refuse(given: &Kwargs, names: &str) -> Result<()> {
-    let is_given = |name: &&str| given.0.get(*name).is_some_and(Value::is_truthy);
-    names.split_whitespace().find(is_given).map_or(Ok(()), |name| Err(Error::unsupported(name)))
+    let given = given.0.remove(name).filter(Value::is_truthy).unwrap_or_default();
+    Items::from_argument(given).unwrap_or_default().0
 }
 
 pub(super) fn osarch(context: &Context) -> Result<String> {

@@ -9,7 +9,6 @@ use saltire_value::{Map, Value};
 use super::apt::{AptRepositories, Key, Keyring};
 use super::yum::YumRepositories;
 use super::{Family, Sources};
-use crate::error::os_error;
 use crate::function::{Kwargs, Parameters};
 use crate::{Context, Error, Result, files, function};
 
@@ -64,7 +63,7 @@ pub(crate) fn repositories<'a>(
 pub(super) fn read_file(path: &Path) -> Result<Vec<u8>> {
     match fs::read(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
-        read => read.map_err(|error| Error::Execution(os_error(&error, path))),
+        read => read.map_err(Error::on(path)),
     }
 }
 
@@ -73,12 +72,11 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
 }
 
 pub(super) fn write_file(path: &Path, mode: Option<u32>, content: &[u8]) -> Result<()> {
-    let failed = |error| Error::Execution(os_error(&error, path));
-    files::replace(path, mode, |file| file.write_all(content).map_err(failed))
+    files::replace(path, mode, |file| file.write_all(content).map_err(Error::on(path)))
 }
 
 pub(super) fn remove_file(path: &Path) -> Result<()> {
-    fs::remove_file(path).map_err(|error| Error::Execution(os_error(&error, path)))
+    fs::remove_file(path).map_err(Error::on(path))
 }
 
 /// The paths of the files in a folder that end in one of these ways, in order.

@@ -1,13 +1,13 @@
 //! A file as text that can be edited and written back without losing a byte.
 
 use std::borrow::Cow;
-use std::fs::{self, File, FileTimes};
-use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
+use std::fs::{self};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use saltire_value::pattern::{Flags, Regex};
 
+use crate::files::backup::copy_aside;
 use crate::files::encoding::Encoding;
 use crate::files::{diff, replace};
 use crate::{Error, Result};
@@ -170,26 +170,10 @@ impl Document {
             let mut copy = self.path.clone().into_os_string();
             copy.push(suffix);
             let doing = format!("Unable to create the backup file '{}'", copy.display());
-            back_up(&self.path, Path::new(&copy)).map_err(Error::during(doing))?;
+            copy_aside(&self.path, Path::new(&copy)).map_err(Error::during(doing))?;
         }
         replace(&self.path, None, |file| file.write_all(&content).map_err(Error::on(&self.path)))
     }
-}
-
-/// The copy has the file's owner, mode and times. A link at its name is replaced, not followed.
-fn back_up(path: &Path, copy: &Path) -> io::Result<()> {
-    let mut original = File::open(path)?;
-    let metadata = original.metadata()?;
-    let mut staged = tempfile::NamedTempFile::new_in(copy.parent().unwrap_or(copy))?;
-    io::copy(&mut original, &mut staged)?;
-    let file = staged.as_file();
-    // One that cannot be given away stays private.
-    if fchown(file, Some(metadata.uid()), Some(metadata.gid())).is_ok() {
-        file.set_permissions(metadata.permissions())?;
-    }
-    let times = FileTimes::new().set_accessed(metadata.accessed()?);
-    file.set_times(times.set_modified(metadata.modified()?))?;
-    Ok(staged.persist(copy).map(drop)?)
 }
 
 /// Lines with their ends, which are `\n`, `\r\n` or `\r`.

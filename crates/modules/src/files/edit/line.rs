@@ -5,9 +5,10 @@ use saltire_value::pattern::Flags;
 use saltire_value::{Value, python};
 
 use super::{Document, Reading, shown, split_lines, strip_start};
+use crate::error::fail;
 use crate::files::{expand_user, paths};
 use crate::function::Parameters;
-use crate::{Error, Result, system};
+use crate::{Result, system};
 
 #[derive(Parameters)]
 pub(crate) struct LineEdit {
@@ -248,8 +249,4 @@ fn only(found: &[usize], argument: &str) -> Result<Option<usize>> {
         }
         _ => Ok(found.first().copied()),
     }
-}
-
-fn fail<T>(message: impl Into<String>) -> Result<T> {
-    Err(Error::Execution(message.into()))
 }

@@ -4,22 +4,15 @@ use std::path::Path;
 
 use saltire_value::Value;
 
-use super::{Request, fail};
+use super::Request;
+use crate::Result;
 use crate::archive::{Format, Trim};
-use crate::execution::archive::Names;
+use crate::error::fail;
 use crate::files::normalize;
-use crate::function::{Kwargs, Parameters};
-use crate::{Error, Result};
+use crate::function::{Items, Kwargs, Parameters};
 
-const REFUSED: [&str; 7] = [
-    "signature",
-    "source_hash_sig",
-    "signed_by_any",
-    "signed_by_all",
-    "keyring",
-    "gnupghome",
-    "template",
-];
+const REFUSED: &str =
+    "signature source_hash_sig signed_by_any signed_by_all keyring gnupghome template";
 
 #[derive(Parameters)]
 pub(super) struct Fetching {
@@ -73,14 +66,12 @@ pub(super) struct Keywords {
 
 impl Keywords {
     pub(super) fn read(mut given: Kwargs, warnings: &mut Vec<&str>) -> Result<Self> {
-        if let Some(argument) = REFUSED.iter().find(|argument| given.flag(argument, false)) {
-            return Err(Error::unsupported(argument));
-        }
+        given.refuse(REFUSED)?;
         if given.0.contains_key("keep") && given.0.contains_key("keep_source") {
             warnings.push("Both 'keep_source' and 'keep' were used. Since these both do the same thing, 'keep' was ignored.");
         }
         let keep = given.flag("keep", true);
-        let (keep_source, Names(excludes)) =
+        let (keep_source, Items(excludes)) =
             (given.flag("keep_source", keep), given.take("excludes")?);
         given.warn_unused();
         Ok(Self { keep_source, excludes })

@@ -18,8 +18,9 @@ use self::plan::Plan;
 use self::source::{Fetched, Source};
 use super::{Report, State};
 use crate::archive::{Archive, Contents, Format, zipfile};
+use crate::error::fail;
 use crate::function::{Function, Kwargs};
-use crate::{Error, Result, function, functions};
+use crate::{Result, function, functions};
 
 pub(super) fn functions() -> Vec<Function<State>> {
     functions![extracted]
@@ -69,12 +70,9 @@ fn extracted(
     };
     let mut changes = Map::new();
     // What was changed before a failure is still reported.
-    let mut report =
-        match request.check(&name).and_then(|()| request.run(&source, &mut changes, &mut warnings))
-        {
-            Err(Error::Execution(cause) | Error::Invocation(cause)) => Report::failure(cause),
-            other => other?,
-        };
+    let outcome =
+        request.check(&name).and_then(|()| request.run(&source, &mut changes, &mut warnings));
+    let mut report = Report::settle(outcome)?;
     report.changes.extend(changes);
     Ok(if warnings.is_empty() { report } else { report.with("warnings", warnings) })
 }
@@ -87,10 +85,6 @@ struct Request<'a> {
     layout: Layout,
     unpacking: Unpacking,
     keywords: Keywords,
-}
-
-fn fail<T>(comment: impl Into<String>) -> Result<T> {
-    Err(Error::Execution(comment.into()))
 }
 
 impl Request<'_> {

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::{Request, fail};
+use super::Request;
 use crate::archive::{Contents, relative};
+use crate::error::fail;
 use crate::files::{Entry, Permissions, tree};
 use crate::states::Report;
 use crate::{Error, Result};

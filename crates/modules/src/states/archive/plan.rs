@@ -7,9 +7,10 @@ use std::path::Path;
 
 use saltire_value::Map;
 
+use super::Request;
 use super::arguments::Layout;
-use super::{Request, fail};
 use crate::archive::{Contents, Presence, Target, relative};
+use crate::error::fail;
 use crate::files::tree;
 use crate::states::Report;
 use crate::{Error, Result};

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use saltire_config::HashType;
 use saltire_value::{Value, map};
 
-use super::{Request, fail};
+use super::Request;
+use crate::error::fail;
 use crate::files::{self, Checksum, Client, Download, Names, Origin, expand_user, hash_of, redact};
 use crate::states::Report;
 use crate::{Error, Result};
@@ -31,7 +32,7 @@ pub(super) enum Fetched {
 
 impl<'a> Source<'a> {
     pub(super) fn choose(request: &'a Request, sources: &Value) -> Result<Self> {
-        let client = Client::new(request.state, Some(request.state.chunk.saltenv().to_owned()));
+        let client = request.state.client();
         let (mut url, own_hash) = client.choose(sources)?;
         if !sources.is_truthy() {
             return fail(format!("Invalid source \"{url}\""));

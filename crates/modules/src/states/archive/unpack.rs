@@ -4,12 +4,14 @@ use std::path::Path;
 
 use saltire_value::{Map, Value, map};
 
+use super::Request;
 use super::ownership::Owners;
-use super::{Request, fail};
 use crate::archive::{Contents, Format, Presence, Target, tarball};
-use crate::execution::archive::{self as execution, Names, Unzipping};
+use crate::error::fail;
+use crate::execution::archive::{self as execution, Unzipping};
 use crate::execution::cmd::split_words;
 use crate::files::make_folders;
+use crate::function::Items;
 use crate::states::Report;
 use crate::{Error, Result};
 
@@ -104,7 +106,7 @@ impl Request<'_> {
     fn unzip(&self, archive: &Path) -> Result<Vec<String>> {
         let unpacking = &self.unpacking;
         let how = Unzipping {
-            excludes: Names(self.keywords.excludes.clone()),
+            excludes: Items(self.keywords.excludes.clone()),
             options: unpacking.options.clone(),
             template: None,
             runas: None,

@@ -42,7 +42,7 @@ struct Options {
 fn run(state: &State, name: String, mut options: Options) -> Result<Report> {
     let stateful = Stateful::from(&options.stateful);
     let ignore_timeout = options.kwargs.flag("ignore_timeout", false);
-    options.check(&["root", "use_vt"])?;
+    options.check("root use_vt")?;
     let Some(command) = stateful.command(state, &name) else {
         let report = Report::pending(format!("Command \"{name}\" would have been executed"));
         return stateful.read(report.with_changes(map! { "cmd" => name }));
@@ -64,7 +64,7 @@ fn run(state: &State, name: String, mut options: Options) -> Result<Report> {
 #[function]
 fn script(state: &State, name: String, mut options: Options) -> Result<Report> {
     let stateful = Stateful::from(&options.stateful);
-    options.check(&["retcode", "use_vt"])?;
+    options.check("retcode use_vt")?;
     let kwargs = &mut options.kwargs;
     let overrides = variables(kwargs, "context")?;
     let mut context = variables(kwargs, "defaults")?;
@@ -120,10 +120,8 @@ fn mod_watch(state: &State, name: String, sfun: String, mut options: Options) ->
 
 impl Options {
     /// Finds what a dry run can find too.
-    fn check(&mut self, refused: &[&str]) -> Result<()> {
-        if let Some(argument) = refused.iter().find(|argument| self.kwargs.flag(argument, false)) {
-            return Err(Error::unsupported(argument));
-        }
+    fn check(&mut self, refused: &str) -> Result<()> {
+        self.kwargs.refuse(refused)?;
         match self.env {
             None | Some(Value::List(_) | Value::Map(_)) => Ok(()),
             Some(_) => Err(badly_formatted("env", "See documentation.")),

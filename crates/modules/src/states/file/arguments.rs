@@ -5,28 +5,16 @@ use std::path::Path;
 use nix::unistd::{Uid, User};
 use saltire_value::{Value, python};
 
-use crate::error::warn_unused;
+use crate::Result;
+use crate::error::{fail, warn_unused};
 use crate::files::{Account, Permissions, expand_user};
 use crate::function::{Kwargs, Parameters};
 use crate::states::{Report, State};
-use crate::{Error, Result};
 
 /// Runs a state on `name` with `~` expanded, which is then the name in its report.
 pub(super) fn on_path(name: &str, run: impl FnOnce(&str) -> Result<Report>) -> Result<Report> {
     let name = expand_user(name);
-    Ok(settle(run(&name))?.with("name", name))
-}
-
-/// Turns a failure into the report of one.
-pub(super) fn settle(outcome: Result<Report>) -> Result<Report> {
-    match outcome {
-        Err(Error::Execution(cause) | Error::Invocation(cause)) => Ok(Report::failure(cause)),
-        other => other,
-    }
-}
-
-pub(super) fn fail<T>(comment: impl Into<String>) -> Result<T> {
-    Err(Error::Execution(comment.into()))
+    Ok(Report::settle(run(&name))?.with("name", name))
 }
 
 pub(super) fn require_name(name: &str, function: &str) -> Result<()> {
@@ -55,14 +43,10 @@ pub(super) fn is_taken(path: &Path) -> bool {
 pub(super) fn screen(kwargs: &mut Kwargs) -> Result<()> {
     // It has chosen the environment already.
     kwargs.0.remove("env");
-    let mut is_given = |name| kwargs.0.remove(name).is_some_and(|value| value.is_truthy());
-    let refused = ["selinux", "signature", "source_hash_sig", "beacon"];
-    if let Some(name) = refused.into_iter().find(|name| is_given(name)) {
-        return Err(Error::unsupported(name));
-    }
+    kwargs.refuse("selinux signature source_hash_sig beacon")?;
     let idle = "win_owner win_perms win_deny_perms win_inheritance win_perms_reset signed_by_any \
         signed_by_all keyring gnupghome sig_backend beacon_data";
-    idle.split_whitespace().filter(|name| is_given(name)).for_each(warn_unused);
+    idle.split_whitespace().filter(|name| kwargs.flag(name, false)).for_each(warn_unused);
     Ok(())
 }
 

@@ -1,12 +1,13 @@
 //! `file.cached` and `file.not_cached`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use saltire_value::map;
 
-use super::arguments::{fail, finish};
-use crate::files::{Checksum, Client, Origin, Verification, expand_user, paths, redact};
+use super::arguments::finish;
+use crate::error::fail;
+use crate::files::{Checksum, Origin, Verification, expand_user, paths, redact};
 use crate::function::Kwargs;
 use crate::states::{Report, State};
 use crate::{Error, Result, function};
@@ -16,7 +17,7 @@ use crate::{Error, Result, function};
 #[function]
 fn cached(state: &State, name: String, trust: Verification, kwargs: Kwargs) -> Result<Report> {
     finish(kwargs)?;
-    let (client, shown) = (client(state), redact(&name));
+    let (client, shown) = (state.client(), redact(&name));
     let has_hash = trust.source_hash.as_ref().is_some_and(|hash| !hash.is_empty());
     if Origin::of(&name) == Origin::Web && !(has_hash || trust.skip_verify || trust.use_etag) {
         return fail(format!(
@@ -34,7 +35,7 @@ fn cached(state: &State, name: String, trust: Verification, kwargs: Kwargs) -> R
         }));
     }
     if let Origin::Local(path) = Origin::of(&name) {
-        return check_local(&real_path(path), expected);
+        return check_local(&paths::real(expand_user(path)), expected);
     }
     let kind = expected.as_ref().map_or(state.config.hash_type, |expected| expected.kind);
     let hash = |path: &Path| Checksum::of(kind, path).map(|hash| hash.hex).map_err(Error::on(path));
@@ -76,13 +77,13 @@ fn check_local(path: &Path, expected: Option<Checksum>) -> Result<Report> {
 #[function]
 fn not_cached(state: &State, name: String) -> Result<Report> {
     if let Origin::Local(path) = Origin::of(&name) {
-        let path = real_path(path);
+        let path = paths::real(expand_user(path));
         return Ok(Report::success(format!(
             "File {} is a local path, no action taken",
             path.display()
         )));
     }
-    let Some(copy) = client(state).cached(&name) else {
+    let Some(copy) = state.client().cached(&name) else {
         return Ok(Report::success(format!("{} is not cached", redact(&name))));
     };
     let report = if state.test {
@@ -93,12 +94,4 @@ fn not_cached(state: &State, name: String) -> Result<Report> {
         Report::success(format!("{} was deleted", copy.display()))
     };
     Ok(report.with_changes(map! { "deleted" => true }))
-}
-
-fn client(state: &State) -> Client<'_> {
-    Client::new(state, Some(state.chunk.saltenv().to_owned()))
-}
-
-fn real_path(path: &str) -> PathBuf {
-    paths::real(expand_user(path))
 }

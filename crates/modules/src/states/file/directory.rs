@@ -6,10 +6,9 @@ use std::path::Path;
 
 use saltire_value::{Map, Value, map, python};
 
-use super::arguments::{
-    Owners, absolute, fail, finish, is_taken, on_path, parent, require_name, settle,
-};
+use super::arguments::{Owners, absolute, finish, is_taken, on_path, parent, require_name};
 use super::clean::Cleaning;
+use crate::error::fail;
 use crate::files::tree::{self, Item};
 use crate::files::{Entry, Mode, Permissions, make_folders};
 use crate::function::{Kwargs, Parameters};
@@ -253,7 +252,7 @@ impl<'a> Folder<'a> {
         };
         changes.extend(due);
         if !state.test && !changes.is_empty() {
-            report = settle(self.apply(&mut changes))?;
+            report = Report::settle(self.apply(&mut changes))?;
         }
         Ok(report.with_changes(changes))
     }

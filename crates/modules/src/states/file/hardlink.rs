@@ -6,9 +6,10 @@ use std::path::Path;
 
 use saltire_value::{Value, map};
 
-use super::arguments::{Owners, fail, finish, on_path, parent, require_name};
-use super::link::{preflight, put_in_place};
-use crate::files::{Mode, make_folders};
+use super::arguments::{Owners, finish, on_path, parent, require_name};
+use super::link::preflight;
+use crate::error::fail;
+use crate::files::{Mode, make_folders, put_in_place};
 use crate::function::{Kwargs, Parameters};
 use crate::states::{Report, State};
 use crate::{Error, Result, function};

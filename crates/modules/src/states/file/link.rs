@@ -1,15 +1,15 @@
 //! `file.symlink`.
 
 use std::fs;
-use std::io;
 use std::os::unix::fs::{self as unix, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::Stat;
 use saltire_value::{Value, map};
 
-use super::arguments::{Owners, fail, finish, is_taken, on_path, parent, require_name};
-use crate::files::{Account, Entry, Mode, Permissions, make_folders, paths, tree};
+use super::arguments::{Owners, finish, is_taken, on_path, parent, require_name};
+use crate::error::fail;
+use crate::files::{Account, Entry, Mode, Permissions, make_folders, paths, put_in_place, tree};
 use crate::function::{Kwargs, Parameters};
 use crate::states::{Report, State};
 use crate::{Error, Result, function};
@@ -160,7 +160,7 @@ impl<'a> Link<'a> {
         let (Self { name, target, .. }, owners) = (self, self.owners());
         let path = Path::new(name).components().as_path();
         match read_link(path) {
-            Some((held, _)) if paths::tidy(&held.to_string_lossy()) == paths::tidy(target) => {
+            Some((held, _)) if paths::is_same_target(&held, target) => {
                 let failed = format!("Failed to set ownership of symlink {name} to {owners}");
                 if self
                     .permissions
@@ -248,10 +248,4 @@ pub(super) fn preflight(
 fn read_link(path: &Path) -> Option<(PathBuf, Stat)> {
     let path = path.components().as_path();
     Some((fs::read_link(path).ok()?, Entry::at(path, false).stat().ok()?))
-}
-
-/// Has `make` make a link beside `path`, which then takes its place.
-pub(super) fn put_in_place(path: &Path, make: impl FnMut(&Path) -> io::Result<()>) -> Result<()> {
-    let made = tempfile::Builder::new().prefix(".saltire-").make_in(parent(path), make);
-    made.and_then(|link| Ok(link.persist(path)?)).map_err(Error::on(path))
 }

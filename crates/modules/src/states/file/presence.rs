@@ -3,12 +3,12 @@
 use std::fs::File;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
 use saltire_value::{Value, map};
 
-use super::arguments::{absolute, fail, finish, is_taken, on_path, parent, require_name};
-use crate::files::{Permissions, make_folders, normalize, tree};
-use crate::function::{FromArgument, Kwargs};
+use super::arguments::{absolute, finish, is_taken, on_path, parent, require_name};
+use crate::error::fail;
+use crate::files::{Permissions, Times, make_folders, normalize, tree};
+use crate::function::Kwargs;
 use crate::states::{Report, State};
 use crate::{Error, Result, function};
 
@@ -75,7 +75,7 @@ fn touch(
     on_path(&name, |name| {
         require_name(name, "touch")?;
         let (path, sets_times) = (absolute(name)?, atime.is_some() || mtime.is_some());
-        let times = Timestamps { last_access: moment(atime)?, last_modification: moment(mtime)? };
+        let times = Times::new(atime, mtime)?;
         let (new, touched) = (map! { "new" => name }, map! { "touched" => name });
         let report = match (path.exists(), state.test) {
             (false, true) => {
@@ -99,8 +99,7 @@ fn touch(
             }
         };
         if !state.test {
-            utimensat(CWD, path, &times, AtFlags::empty())
-                .map_err(|error| Error::on(path)(error.into()))?;
+            times.set_on(path)?;
         }
         Ok(report)
     })
@@ -113,15 +112,4 @@ fn create(name: &str, makedirs: bool) -> Result<()> {
     }
     make_folders(parent(path), &Permissions::default())?;
     File::options().append(true).create(true).open(path).map(drop).map_err(Error::on(path))
-}
-
-fn moment(written: Option<Value>) -> Result<Timespec> {
-    match written.map(f64::from_argument) {
-        None => Ok(Timespec { tv_sec: 0, tv_nsec: UTIME_NOW }),
-        Some(Ok(seconds)) if seconds.is_finite() => Ok(Timespec {
-            tv_sec: seconds.floor() as _,
-            tv_nsec: (seconds.rem_euclid(1.0) * 1e9) as _,
-        }),
-        Some(_) => fail("atime and mtime must be integers"),
-    }
 }

@@ -1,12 +1,12 @@
 //! `file.copy` and `file.rename`.
 
-use std::env;
 use std::path::Path;
 
 use saltire_value::{Value, map};
 
-use super::arguments::{Owners, absolute, fail, finish, is_taken, on_path, parent, require_name};
-use crate::files::{Checksum, Entry, Mode, Permissions, expand_user, make_folders, tree};
+use super::arguments::{Owners, absolute, finish, is_taken, on_path, parent, require_name};
+use crate::error::fail;
+use crate::files::{Checksum, Entry, Mode, Permissions, expand_user, make_folders, paths, tree};
 use crate::function::{Kwargs, Parameters};
 use crate::states::{Report, State};
 use crate::{Error, Result, function};
@@ -91,8 +91,8 @@ fn rename(
     #[default(false)] makedirs: bool,
     kwargs: Kwargs,
 ) -> Result<Report> {
-    let source = expand_variables(&expand_user(&source));
-    on_path(&expand_variables(&name), |name| {
+    let source = paths::expand_variables(&expand_user(&source));
+    on_path(&paths::expand_variables(&name), |name| {
         require_name(name, "rename")?;
         finish(kwargs)?;
         let dest = absolute(name)?;
@@ -127,19 +127,4 @@ fn provide_folder(dest: &Path, makedirs: bool, permissions: &Permissions) -> Res
         return fail(format!("The target directory {} is not present", folder.display()));
     }
     make_folders(folder, permissions)
-}
-
-/// Puts the environment's values in place of `$NAME` and `${NAME}`, where it has any.
-fn expand_variables(path: &str) -> String {
-    let mut pieces = path.split('$');
-    let start = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(start, |done, piece| {
-        let braced = piece.strip_prefix('{').and_then(|rest| rest.split_once('}'));
-        let end = piece.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
-        let (name, rest) = braced.unwrap_or(piece.split_at(end.unwrap_or(piece.len())));
-        match env::var(name) {
-            Ok(value) => format!("{done}{value}{rest}"),
-            Err(_) => format!("{done}${piece}"),
-        }
-    })
 }

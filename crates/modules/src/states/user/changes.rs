@@ -11,7 +11,6 @@ use saltire_value::{Value, python};
 
 use super::wanted::{Days, Wanted};
 use crate::accounts::{Accounts, Attribute, Gecos, Group, Shadow, User, crypt};
-use crate::error::os_error;
 use crate::{Error, Result};
 
 pub const REDACTED: &str = "XXX-REDACTED-XXX";
@@ -173,9 +172,9 @@ pub fn apply(
         match change {
             Change::Attribute(attribute, value) => accounts.set_attribute(name, attribute, &value),
             Change::Groups(groups) => accounts.set_groups(name, &groups, !wanted.remove_groups),
-            Change::MissingHome(home) => make_home(Path::new(&home), user)
-                .map(|()| true)
-                .map_err(|error| Error::Execution(os_error(&error, &home))),
+            Change::MissingHome(home) => {
+                make_home(Path::new(&home), user).map(|()| true).map_err(Error::on(home.as_ref()))
+            }
             Change::Password(hash) => set_password(accounts, name, hash, wanted),
             Change::EmptyPassword => empty_password(accounts, name, wanted),
             Change::Days(days) => accounts.set_ageing(name, days.field, days.value),

@@ -1,7 +1,7 @@
 use saltire_value::{Map, Value};
 
 use crate::execution::cmd::Variables;
-use crate::execution::pkg::provider::{refuse, take_options};
+use crate::execution::pkg::provider::take_options;
 use crate::execution::pkg::{Purpose, is_true};
 use crate::function::Kwargs;
 use crate::{Error, Result};
@@ -44,7 +44,7 @@ pub(super) struct Options {
 impl Options {
     pub(super) fn read(purposes: &[Purpose], mut given: Kwargs) -> Result<Self> {
         if purposes.contains(&Purpose::Install) {
-            refuse(&given, COMMAND_OPTIONS)?;
+            given.refuse(COMMAND_OPTIONS)?;
         }
         let mut own = take_options(&mut given, purposes.iter().map(names));
         given.warn_unused();

@@ -1,7 +1,7 @@
 use saltire_value::{Value, python};
 
 use crate::execution::pkg::Purpose;
-use crate::execution::pkg::provider::{items, refuse, take_options};
+use crate::execution::pkg::provider::{items, take_options};
 use crate::function::Kwargs;
 use crate::{Error, Result};
 
@@ -38,9 +38,9 @@ pub(super) struct Options {
 
 impl Options {
     pub(super) fn read(purposes: &[Purpose], mut given: Kwargs) -> Result<Self> {
-        refuse(&given, UNSUPPORTED)?;
+        given.refuse(UNSUPPORTED)?;
         if purposes.contains(&Purpose::Install) {
-            refuse(&given, "downloadonly")?;
+            given.refuse("downloadonly")?;
         }
         let mut own = take_options(&mut given, purposes.iter().map(names));
         let mut extra = Vec::new();

@@ -6,11 +6,12 @@ use saltire_value::merge::{self, Lists, equal_in_python};
 use saltire_value::{Map, Value, list, map, python};
 
 use super::named;
+use crate::error::fail;
 use crate::execution::lookup;
 use crate::files::encoding::Encoding;
 use crate::files::serializers::Serializer;
-use crate::function::{Kwargs, Parameters};
-use crate::states::file::arguments::{fail, finish};
+use crate::function::{Kwargs, Parameters, any_number};
+use crate::states::file::arguments::finish;
 use crate::states::file::managed::Placement;
 use crate::states::{Report, State};
 use crate::{Error, Result, function};
@@ -157,9 +158,8 @@ impl Form {
 
 /// Salt takes options as a list of dicts with one entry each.
 fn options(given: &Option<Value>) -> Result<Kwargs> {
-    let given = given.iter().filter(|given| given.is_truthy());
     let mut options = Map::new();
-    for entry in given.flat_map(|all| all.as_list().unwrap_or(std::slice::from_ref(all))) {
+    for entry in any_number(given.as_ref()) {
         let Some(entry) = entry.as_map() else {
             return fail(format!("The option {} needs a value", python::repr(entry)));
         };

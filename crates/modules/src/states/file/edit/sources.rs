@@ -2,8 +2,8 @@
 
 use saltire_value::{Map, Value, python};
 
-use crate::files::{Client, Origin, Verification, redact};
-use crate::function::Parameters;
+use crate::files::{Origin, Verification, redact};
+use crate::function::{Parameters, any_number};
 use crate::states::State;
 use crate::{Error, Result};
 
@@ -24,7 +24,8 @@ impl Sources {
     pub(super) fn listed(&self) -> Result<Vec<(String, Option<String>)>> {
         let given = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
         let (source, hash) = (given(&self.source), given(&self.source_hash));
-        let (sources, hashes) = (items(&self.sources), items(&self.source_hashes));
+        let (sources, hashes) =
+            (any_number(self.sources.as_ref()), any_number(self.source_hashes.as_ref()));
         let both = |names| Err(Error::Invocation(format!("{names} are mutually exclusive")));
         if source.is_some() && !sources.is_empty() {
             return both("source and sources");
@@ -39,7 +40,7 @@ impl Sources {
 
     /// The rendered text of each source.
     pub(super) fn texts(&self, state: &State) -> Result<Vec<String>> {
-        let client = Client::new(state, Some(state.chunk.saltenv().to_owned()));
+        let client = state.client();
         let mut variables = self.defaults.clone().unwrap_or_default();
         variables.extend(self.context.clone().unwrap_or_default());
         let read = |(url, hash): (String, Option<String>)| {
@@ -63,9 +64,4 @@ impl Sources {
         };
         self.listed()?.into_iter().map(read).collect()
     }
-}
-
-fn items(list: &Option<Value>) -> &[Value] {
-    let given = list.as_ref().filter(|list| list.is_truthy());
-    given.map_or(&[], |list| list.as_list().unwrap_or(std::slice::from_ref(list)))
 }

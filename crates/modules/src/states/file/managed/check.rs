@@ -7,7 +7,7 @@ use saltire_value::{Map, Value, python};
 
 use super::content::Content;
 use crate::files::{Mode, Permissions};
-use crate::function::{Arguments, Parameters};
+use crate::function::{Arguments, Parameters, any_number};
 use crate::states::{Report, State};
 use crate::{Error, Result};
 
@@ -43,8 +43,7 @@ impl Check {
 
         let path = trial.to_string_lossy();
         let path = shlex::try_quote(&path).map_err(Error::during("tmp_dir"))?;
-        let given = self.check_cmd.iter();
-        for command in given.flat_map(|one| one.as_list().unwrap_or(std::slice::from_ref(one))) {
+        for command in any_number(self.check_cmd.as_ref()) {
             let positional = vec![format!("{} {path}", python::str(command)).into()];
             let outcome =
                 state.call("cmd.run_all", Arguments { positional, keyword: Map::new() })?;

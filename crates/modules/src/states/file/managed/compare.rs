@@ -6,7 +6,7 @@ use super::content::Content;
 use crate::Result;
 use crate::execution::config;
 use crate::files::diff;
-use crate::function::Parameters;
+use crate::function::{Parameters, any_number};
 use crate::states::State;
 
 /// A diff needs both files in memory, and then travels to the master.
@@ -48,9 +48,7 @@ impl Display {
     }
 
     fn comment_marks(&self) -> Vec<String> {
-        let given = self.ignore_comment_characters.iter().filter(|marks| marks.is_truthy());
-        let marks = given.flat_map(|marks| marks.as_list().unwrap_or(std::slice::from_ref(marks)));
-        marks.map(python::str).collect()
+        any_number(self.ignore_comment_characters.as_ref()).iter().map(python::str).collect()
     }
 
     /// `old` and `new` are known to differ.

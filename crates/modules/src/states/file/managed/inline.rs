@@ -4,12 +4,11 @@ use saltire_value::{Map, Value, python};
 
 use super::Options;
 use crate::Result;
+use crate::error::fail;
 use crate::execution::lookup;
-use crate::files::Client;
 use crate::files::encoding::Encoding;
-use crate::function::Parameters;
+use crate::function::{Parameters, one_or_many};
 use crate::states::State;
-use crate::states::file::arguments::fail;
 
 const ANY: &str = "'contents', 'contents_pillar', or 'contents_grains'";
 const SUBJECT: &str = "Contents specified by contents/contents_pillar/contents_grains";
@@ -84,7 +83,7 @@ impl Inline {
             }
             (value, None) => self.lines(&value)?,
             (value, Some(engine)) => {
-                let client = Client::new(state, Some(state.chunk.saltenv().to_owned()));
+                let client = state.client();
                 let shown = format!("<contents of {name}>");
                 client.render_str(
                     &shown,
@@ -114,7 +113,7 @@ impl Inline {
     }
 
     fn lines(&self, value: &Value) -> Result<String> {
-        let parts = value.as_list().unwrap_or(std::slice::from_ref(value));
+        let parts = one_or_many(value);
         if parts.is_empty() {
             return fail(format!(
                 "{SUBJECT} is not a string or list of strings, and is not binary data. SLS is \

@@ -17,9 +17,10 @@ use self::compare::Display;
 use self::inline::Inline;
 pub(super) use self::placement::Placement;
 use self::wanted::{Supply, Wanted};
-use super::arguments::{Owners, fail, on_path, screen, settle};
+use super::arguments::{Owners, on_path, screen};
 use super::edit::Accumulators;
 use crate::Result;
+use crate::error::fail;
 use crate::files::{Mode, Permissions, Verification};
 use crate::function;
 use crate::function::{Kwargs, Parameters};
@@ -125,7 +126,7 @@ struct Given {
 fn managed(state: &State, name: String, given: Given, kwargs: Kwargs) -> Result<Report> {
     let has_file_mode = kwargs.0.contains_key("file_mode");
     on_path(&name, |name| {
-        let report = settle(manage(state, name, given, kwargs))?;
+        let report = Report::settle(manage(state, name, given, kwargs))?;
         let warning = "The 'file_mode' argument will be ignored.  Please use 'mode' instead to set \
                        file permissions.";
         Ok(if has_file_mode { report.with("warnings", list![warning]) } else { report })

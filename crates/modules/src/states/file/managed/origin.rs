@@ -8,9 +8,8 @@ use saltire_value::{Map, Value, map};
 
 use super::Wanted;
 use super::content::Content;
-use crate::error::warn_unused;
+use crate::error::{fail, warn_unused};
 use crate::files::{Checksum, Client, Mode, Origin, Verification, redact, verify};
-use crate::states::file::arguments::fail;
 use crate::{Error, Result};
 
 /// The one of a state's sources that is used.
@@ -34,7 +33,7 @@ impl<'a> Chosen<'a> {
         sources: &Value,
         trust: &Verification,
     ) -> Result<Self> {
-        let client = Client::new(wanted.state, Some(wanted.state.chunk.saltenv().to_owned()));
+        let client = wanted.state.client();
         let (url, own_hash) = client.choose(sources)?;
         let source_hash = own_hash.or(trust.source_hash.clone()).filter(|hash| !hash.is_empty());
         Ok(Self { wanted, client, url, trust: Verification { source_hash, ..trust.clone() } })

@@ -10,11 +10,12 @@ use super::check::Check;
 use super::compare::Difference;
 use super::content::Content;
 use super::origin::{Chosen, Fetched};
+use crate::error::fail;
 use crate::files::{
     Entry, Flags, Mode, Permissions, Verification, back_up, follow_links, install, kind,
     make_folders,
 };
-use crate::states::file::arguments::{absolute, fail, parent};
+use crate::states::file::arguments::{absolute, parent};
 use crate::states::{Report, State};
 use crate::{Error, Result};
 

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use saltire_value::{Value, python};
 
+use crate::error::fail;
 use crate::files::{Client, Listing, Selection, leads_down, normalize};
-use crate::function::{Arguments, Bound, Parameters};
-use crate::states::file::arguments::fail;
+use crate::function::{Arguments, Bound, Parameters, one_or_many};
 use crate::states::{Chunk, State};
 use crate::{Error, Result};
 
@@ -49,7 +49,7 @@ impl Scope {
     pub(super) fn trees<'a>(&self, state: &'a State, saltenv: &str) -> Result<Vec<Tree<'a>>> {
         let usual = Client::new(state, Some(saltenv.to_owned()));
         let mut named = Vec::new();
-        for url in self.source.as_list().unwrap_or(std::slice::from_ref(&self.source)) {
+        for url in one_or_many(&self.source) {
             let url = python::str(url);
             let url = url.trim_end_matches('/');
             let Some(source) = usual.locate(url) else {

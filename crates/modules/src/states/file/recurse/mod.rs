@@ -9,11 +9,12 @@ use saltire_value::{Map, Value, map};
 
 pub(super) use self::manifest::Manifest;
 use self::manifest::Scope;
-use super::arguments::{Owners, absolute, fail, on_path, parent, settle};
+use super::arguments::{Owners, absolute, on_path, parent};
 use super::clean::Cleaning;
 use super::directory::Folder;
 use super::link::Link;
 use super::managed::{Batch, Options, is_keep};
+use crate::error::fail;
 use crate::files::{Mode, make_folders, tree};
 use crate::function::{Kwargs, Parameters};
 use crate::states::{Report, State};
@@ -140,7 +141,7 @@ impl Tally<'_> {
                 manage()
             }
         });
-        settle(outcome).map(|report| self.add(name, report))
+        Report::settle(outcome).map(|report| self.add(name, report))
     }
 
     fn add(&mut self, name: &str, Report { result, comment, changes, .. }: Report) {

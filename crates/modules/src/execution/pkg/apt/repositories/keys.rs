@@ -9,7 +9,6 @@ use saltire_value::{Map, Value};
 use super::armor::{armored, binary};
 use super::gpg::{Gpg, parse_listing};
 use super::ppa::Ppa;
-use crate::error::os_error;
 use crate::execution::pkg::Sources;
 use crate::execution::pkg::apt::Apt;
 use crate::execution::pkg::provider::items;
@@ -189,7 +188,7 @@ fn store(dest: &Path, content: &[u8]) -> Result<()> {
     };
     if let Some(folder) = dest.parent() {
         let made = DirBuilder::new().recursive(true).mode(0o755).create(folder);
-        made.map_err(|error| Error::Execution(os_error(&error, folder)))?;
+        made.map_err(Error::on(folder))?;
     }
     write_file(dest, Some(0o644), &content)
 }
