@@ -98,6 +98,21 @@ fn a_file_keeps_its_attributes_and_its_backup_follows_no_link() {
 }
 
 #[test]
+fn a_backup_is_closed_to_those_whom_an_acl_keeps_out() {
+    const ACL: &str = "system.posix_acl_access";
+    let minion = editing("replace", "pattern: a, repl: b", b"a");
+    // User 1 may read and the group may not, though the mode, which shows the mask, is 0640.
+    let entries = [(1, 6, !0), (2, 4, 1_u32), (4, 0, !0), (16, 4, !0), (32, 0, !0)];
+    let entries = entries.map(|(tag, rights, id)| [[tag, 0, rights, 0], id.to_le_bytes()].concat());
+    let acl = [vec![2, 0, 0, 0], entries.concat()].concat();
+    setxattr(minion.root().join("f"), ACL, &acl, XattrFlags::empty()).unwrap();
+    apply(&minion, 0);
+    let mut held = vec![0; acl.len()];
+    getxattr(minion.root().join("f.bak"), ACL, &mut held[..]).unwrap();
+    assert_eq!(held, acl);
+}
+
+#[test]
 fn what_cannot_be_done_fails_and_changes_nothing() {
     for (function, arguments, cause) in [
         ("line", "mode: insert, location: top, content: b", "'location' must be"),

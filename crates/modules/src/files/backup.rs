@@ -10,6 +10,7 @@ use jiff::tz::TimeZone;
 use saltire_value::{Value, python};
 
 use super::normalize;
+use super::replace::copy_attributes;
 use crate::execution::config;
 use crate::{Context, Error, Result};
 
@@ -39,15 +40,17 @@ pub(crate) fn back_up(context: &Context, path: &Path, backup: Option<&Value>) ->
     copy_aside(path, copy).map_err(Error::on(copy))
 }
 
-/// The copy has the file's owner, mode and times. A link at its name is replaced, not followed.
+/// The copy has the file's owner, mode, ACL and times. A link at its name is replaced, not followed.
 pub(super) fn copy_aside(path: &Path, copy: &Path) -> io::Result<()> {
     let mut original = File::open(path)?;
     let metadata = original.metadata()?;
     let mut staged = tempfile::NamedTempFile::new_in(copy.parent().unwrap_or(copy))?;
     io::copy(&mut original, &mut staged)?;
     let file = staged.as_file();
-    // One that cannot be given away stays private.
-    if fchown(file, Some(metadata.uid()), Some(metadata.gid())).is_ok() {
+    // One that cannot be given away stays private. So does one without its ACL, whose mask would
+    // become the rights of the group.
+    let owned = fchown(file, Some(metadata.uid()), Some(metadata.gid()));
+    if owned.and_then(|()| copy_attributes(&original, file)).is_ok() {
         file.set_permissions(metadata.permissions())?;
     }
     let times = FileTimes::new().set_accessed(metadata.accessed()?);
