@@ -78,7 +78,7 @@ fn a_definition_that_fails_leaves_the_file_alone() {
         for (arguments, cause) in [
             ("key_url: 'salt://none'", "file not found: salt://none"),
             ("key_text: <html>", "not an OpenPGP public key"),
-            ("key_text: a, key_url: b", "Only one of keyid, key_url and key_text"),
+            ("key_text: a, key_url: 'salt://none'", "file not found: salt://none"),
             ("keyid: ABCDEF12", "both keyserver and keyid options required"),
             ("keyid: --version, keyserver: 'hkp://127.0.0.1'", "is not a key's id"),
             (r#"signedby: "a]\ndeb [b""#, "is not a valid source"),

@@ -33,6 +33,16 @@ cases:
         {% endfor %}
     run: &calls salt-call --local slsutil.renderer salt://calls.jinja default_renderer=jinja
 
+  - name: of several keys the first
+    before: /srv/apt/sign; mkdir -p srv/salt; cp /srv/apt/key.asc srv/salt
+    files:
+      srv/salt/keys.sls: |
+        deb [signed-by=/etc/apt/keyrings/vendor.gpg] file:/srv/apt vendor main:
+          pkgrepo.managed: [file: /etc/apt/sources.list.d/vendor.list, key_url: salt://key.asc, key_text: other, aptkey: False]
+    run:
+      - salt-call --local state.apply keys > /dev/null
+      - cmp /srv/apt/key.gpg /etc/apt/keyrings/vendor.gpg
+
   - name: a signed repository
     before: /srv/apt/sign; mkdir -p srv/salt; cp /srv/apt/key.asc srv/salt
     sls: |

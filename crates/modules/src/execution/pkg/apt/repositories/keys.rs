@@ -9,6 +9,7 @@ use saltire_value::{Map, Value};
 use super::armor::{armored, binary};
 use super::gpg::{Gpg, parse_listing};
 use super::ppa::Ppa;
+use crate::error::warn_unused;
 use crate::execution::pkg::Sources;
 use crate::execution::pkg::apt::Apt;
 use crate::execution::pkg::provider::items;
@@ -49,13 +50,12 @@ impl Key {
         };
         let url = given.take::<Option<String>>("key_url")?.map(|url| Self::Url(url.trim().into()));
         let text = given.take::<Option<String>>("key_text")?.map(Self::Text);
-        let mut keys = [served, url, text].into_iter().flatten();
-        match (keys.next(), keys.next()) {
-            (key, None) => Ok(key),
-            _ => {
-                Err(Error::Invocation("Only one of keyid, key_url and key_text is allowed".into()))
-            }
-        }
+        // Of several, Salt uses the first.
+        let all = [("keyid", served), ("key_url", url), ("key_text", text)];
+        let mut keys = all.into_iter().filter_map(|(argument, key)| Some((argument, key?)));
+        let first = keys.next();
+        keys.for_each(|(argument, _)| warn_unused(argument));
+        Ok(first.map(|(_, key)| key))
     }
 }
 
