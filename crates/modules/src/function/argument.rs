@@ -14,11 +14,16 @@ impl FromArgument for Value {
     }
 }
 
+/// Templates write `False`, `[]` or `{}` for "none", whatever the type, and Salt only tests for truth.
 impl<T: FromArgument> FromArgument for Option<T> {
     const OPTIONAL: bool = true;
 
     fn from_argument(value: Value) -> Result<Self, &'static str> {
-        if value.is_null() { Ok(None) } else { T::from_argument(value).map(Some) }
+        match value {
+            Value::Null => Ok(None),
+            blank if !blank.is_truthy() => Ok(T::from_argument(blank).ok()),
+            value => T::from_argument(value).map(Some),
+        }
     }
 }
 

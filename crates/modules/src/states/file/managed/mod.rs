@@ -16,12 +16,12 @@ use self::check::Check;
 use self::compare::Display;
 use self::inline::Inline;
 pub(super) use self::placement::Placement;
-use self::wanted::{Supply, Wanted};
+use self::wanted::{FolderMode, Supply, Wanted};
 use super::arguments::{Owners, on_path, screen};
 use super::edit::Accumulators;
 use crate::Result;
 use crate::error::fail;
-use crate::files::{Mode, Permissions, Verification};
+use crate::files::{Permissions, Verification};
 use crate::function;
 use crate::function::{Kwargs, Parameters};
 use crate::states::{Report, State};
@@ -157,7 +157,7 @@ fn manage(state: &State, name: &str, given: Given, mut kwargs: Kwargs) -> Result
         keeps_mode,
         attrs,
         makedirs,
-        dir_mode: Mode::parse(dir_mode.as_ref())?,
+        dir_mode: FolderMode::parse(dir_mode)?,
         check,
         leftovers: &options.leftovers(kwargs)?,
         options: &options,
@@ -185,7 +185,7 @@ impl Batch<'_> {
             keeps_mode,
             attrs: None,
             makedirs: true,
-            dir_mode: None,
+            dir_mode: FolderMode::LikeFile,
             check: Check::default(),
             options,
             leftovers,

@@ -4,7 +4,7 @@ use saltire_value::{Map, Value};
 
 use super::check::Check;
 use super::compare::Display;
-use super::wanted::{Supply, Wanted};
+use super::wanted::{FolderMode, Supply, Wanted};
 use super::{Options, Owners};
 use crate::Result;
 use crate::function::Parameters;
@@ -52,7 +52,7 @@ impl Placement {
             keeps_mode: false,
             attrs: None,
             makedirs: self.makedirs,
-            dir_mode: None,
+            dir_mode: FolderMode::LikeFile,
             check: self.check,
             options: &options,
             leftovers: &Map::new(),

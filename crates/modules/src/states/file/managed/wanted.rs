@@ -27,6 +27,20 @@ pub(super) enum Supply {
     Source { sources: Value, trust: Verification },
 }
 
+/// The mode of the folders that `makedirs` makes.
+pub(super) enum FolderMode {
+    LikeFile,
+    /// One that is false or empty leaves it to the umask.
+    Given(Option<Mode>),
+}
+
+impl FolderMode {
+    pub(super) fn parse(written: Option<Value>) -> Result<Self> {
+        let Some(written) = written else { return Ok(Self::LikeFile) };
+        Mode::parse(written.is_truthy().then_some(&written)).map(Self::Given)
+    }
+}
+
 pub(super) struct Wanted<'a> {
     pub(super) state: &'a State,
     pub(super) name: &'a str,
@@ -36,7 +50,7 @@ pub(super) struct Wanted<'a> {
     pub(super) keeps_mode: bool,
     pub(super) attrs: Option<String>,
     pub(super) makedirs: bool,
-    pub(super) dir_mode: Option<Mode>,
+    pub(super) dir_mode: FolderMode,
     pub(super) check: Check,
     pub(super) options: &'a Options,
     pub(super) leftovers: &'a Map,
@@ -230,7 +244,10 @@ impl Wanted<'_> {
             if !self.makedirs {
                 return fail("Parent directory not present");
             }
-            let mode = self.dir_mode.or(permissions.mode.map(Mode::for_folder));
+            let mode = match self.dir_mode {
+                FolderMode::LikeFile => permissions.mode.map(Mode::for_folder),
+                FolderMode::Given(mode) => mode,
+            };
             make_folders(folder, &permissions.with_mode(mode)).map_err(Error::during(UNABLE))?;
         }
         install(path, permissions, |file| content.write_to(file, path))
