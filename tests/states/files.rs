@@ -214,3 +214,22 @@ fn attrs_are_set_and_cleared() {
     assert!(!changes(apply(&minion, "managed", "file", &["attrs=d"])).is_truthy());
     assert!(changes(apply(&minion, "managed", "file", &["attrs=''"])).is_truthy() && !has_flag());
 }
+
+#[test]
+fn a_full_disk_leaves_a_file_with_two_names_whole() {
+    crate::support::in_throwaway_root(|| {
+        let minion = minion_with(&[("large", &"x".repeat(160_000))]);
+        let disk = minion.root().join("disk");
+        crate::support::sh(&format!(
+            "mkdir {0}; mount -t tmpfs -o size=256k disk {0}; cd {0}; echo old > a; ln a b",
+            disk.display()
+        ));
+        let a = disk.join("a");
+        let said = call(&minion, &["cp.get_file", "salt://large", a.to_str().unwrap()])
+            .run()
+            .exits_with(1)
+            .stderr;
+        assert_has(&said, "No space left");
+        assert_eq!(fs::read_to_string(a).unwrap(), "old\n");
+    });
+}

@@ -142,3 +142,15 @@ fn options_that_would_hold_states_back_are_refused() {
         assert!(!minion.root().join("made").exists());
     }
 }
+
+/// Salt leaves it out of the results, so that the run passes for a success.
+#[test]
+fn a_state_whose_function_is_disabled_fails() {
+    let minion = minion_with(&[("a.sls", "x: {cmd.run: [name: touch @ROOT@/made]}\ny: test.nop")]);
+    call(&minion, &["state.disable", "cmd.*"]).run().success();
+    assert_has(
+        &call(&minion, &["state.apply", "a"]).run().exits_with(2).stdout,
+        "currently disabled",
+    );
+    assert!(!minion.root().join("made").exists());
+}

@@ -19,6 +19,9 @@ pub enum Value {
 }
 
 impl Value {
+    /// What stands for a secret.
+    pub const MASK: &str = "**********";
+
     /// Text if `bytes` is UTF-8, and bytes otherwise, as Salt reads whatever it receives.
     pub fn text_or_bytes(bytes: Vec<u8>) -> Self {
         String::from_utf8(bytes).map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Str)
@@ -121,6 +124,28 @@ impl Value {
             Self::Map(map) => Some(map),
             _ => None,
         }
+    }
+
+    /// The same shape, with `change` applied to all that is neither a list nor a map.
+    #[must_use]
+    pub fn map_scalars(self, change: &impl Fn(Self) -> Self) -> Self {
+        match self {
+            Self::Map(map) => {
+                Self::Map(map.into_iter().map(|(key, it)| (key, it.map_scalars(change))).collect())
+            }
+            Self::List(items) => items.into_iter().map(|it| it.map_scalars(change)).collect(),
+            scalar => change(scalar),
+        }
+    }
+
+    /// Hides secrets as Salt does. The shape stays, and whatever is empty, zero or false.
+    #[must_use]
+    pub fn masked(self) -> Self {
+        self.map_scalars(&|scalar| match scalar {
+            empty if !empty.is_truthy() => empty,
+            Self::Bytes(_) => Self::Bytes(Self::MASK.into()),
+            _ => Self::MASK.into(),
+        })
     }
 
     /// The entry under `key`, if this is a map that has one.

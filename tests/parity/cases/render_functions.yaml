@@ -149,3 +149,5 @@ cases:
       - cat solo
   - name: get_dir renders its paths
     run: salt-call --local --out=json cp.get_dir 'salt://{{ "db" }}' '@ROOT@/{{ grains.id }}' template=jinja
+  - name: a file that the renderer does not find is empty
+    template: "{{ salt.slsutil.renderer('salt://none') }} {{ salt.slsutil.renderer('/no/such/file') }}"

@@ -250,7 +250,7 @@ cases:
   - name: onlyif and unless
     sls: |
       {% for key in ['onlyif', 'unless'] %}
-      {% for tests in ['/bin/true', '/bin/false', ['/bin/true', '/bin/false'], ['/bin/true', 'exit 0'], true] %}
+      {% for tests in ['/bin/true', '/bin/false', ['/bin/true', '/bin/false'], ['/bin/true', 'exit 0'], true, [true, '/bin/true']] %}
       {{ key }} {{ loop.index }}: {test.succeed_with_changes: [{{ key }}: {{ tests | json }}]}
       {% endfor %}
       {% endfor %}

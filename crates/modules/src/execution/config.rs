@@ -225,7 +225,11 @@ mod tests {
     #[test]
     fn lists_merge_if_the_masters_file_says_so() {
         let minion = Minion::with_pillar("ports: [1]", "ports: [2]");
-        let ports = || minion.value("config.get", list!["ports", "merge=recurse"]);
+        // The file is read once for a job.
+        let ports = || {
+            let job = minion.outside.job(minion.context.config.clone());
+            job.run("config.get", vec!["ports".into(), "merge=recurse".into()]).value
+        };
         assert_eq!(ports(), list![1]);
         let folder = python::str(&minion.value("config.get", list!["config_dir"]));
         std::fs::write(format!("{folder}/master"), "pillar_merge_lists: true").unwrap();

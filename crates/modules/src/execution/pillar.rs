@@ -18,8 +18,6 @@ pub fn functions() -> Vec<Function<Context>> {
 /// The default that means none was given, as Salt shows it.
 const NOT_SET: &str = "<Constant.NOT_SET>";
 
-const MASK: &str = "**********";
-
 /// The pillar's value at the path `key`, or `default`. Values are masked unless `unmask=True`.
 ///
 /// With `merge=True`, the value is merged over `default`, which must be a dict or a list.
@@ -112,9 +110,7 @@ fn ls(context: &Context, selection: Selection) -> Result<Value> {
 /// What `pillar.items` gives, with the name of each value's type in its place.
 #[function]
 fn obfuscate(context: &Context, selection: Selection) -> Result<Value> {
-    Ok(map_scalars(items(context, selection)?, &|scalar| {
-        format!("<{}>", scalar.type_name()).into()
-    }))
+    Ok(items(context, selection)?.map_scalars(&|scalar| format!("<{}>", scalar.type_name()).into()))
 }
 
 /// The pillar that the minion holds, or one top-level `key` of it. It is masked if `unmask=False`.
@@ -125,7 +121,7 @@ fn raw(context: &Context, key: Option<Value>, unmask: Option<bool>) -> Result<Va
         Some(key) => pillar.get(&key).cloned().unwrap_or_else(|| Map::new().into()),
         None => Arc::unwrap_or_clone(pillar).into(),
     };
-    Ok(if unmask == Some(false) { masked(value) } else { value })
+    Ok(if unmask == Some(false) { value.masked() } else { value })
 }
 
 /// The keys of the dict at the path `key`.
@@ -225,30 +221,11 @@ impl View {
             PillarQuery { saltenv: None, pillarenv: self.pillarenv.or(configured), overrides };
         let pillar = Arc::unwrap_or_clone(context.fresh_pillar(&query)?).into();
         let is_plain = !(config.pillar_mask_output && context.is_called_directly());
-        Ok(if self.unmask.unwrap_or(is_plain) { pillar } else { masked(pillar) })
+        Ok(if self.unmask.unwrap_or(is_plain) { pillar } else { pillar.masked() })
     }
 
     fn show(&self, context: &Context, value: Value) -> Value {
-        if self.unmask.unwrap_or(!context.is_called_directly()) { value } else { masked(value) }
-    }
-}
-
-/// Keeps the shape, and whatever is empty, zero or false.
-fn masked(value: Value) -> Value {
-    map_scalars(value, &|scalar| match scalar {
-        empty if !empty.is_truthy() => empty,
-        Value::Bytes(_) => Value::Bytes(MASK.into()),
-        _ => MASK.into(),
-    })
-}
-
-fn map_scalars(value: Value, change: &impl Fn(Value) -> Value) -> Value {
-    match value {
-        Value::Map(map) => Value::Map(
-            map.into_iter().map(|(key, value)| (key, map_scalars(value, change))).collect(),
-        ),
-        Value::List(items) => items.into_iter().map(|item| map_scalars(item, change)).collect(),
-        scalar => change(scalar),
+        if self.unmask.unwrap_or(!context.is_called_directly()) { value } else { value.masked() }
     }
 }
 
@@ -264,7 +241,7 @@ mod tests {
     #[test]
     fn values_are_masked_unless_asked_for() {
         let minion = Minion::with_pillar("", PILLAR);
-        let db = map! { "password" => MASK, "ports" => list![MASK, 0] };
+        let db = map! { "password" => Value::MASK, "ports" => list![Value::MASK, 0] };
         assert_eq!(minion.value("pillar.items", list![]), map! { "db" => db.clone() }.into());
         assert_eq!(minion.value("pillar.get", list!["db"]), db.into());
         assert_eq!(

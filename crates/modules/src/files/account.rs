@@ -22,8 +22,9 @@ pub(crate) struct Account {
 
 /// The ids that a job has found, by database and name, each with the state of the database's file.
 #[derive(Default)]
-struct Known(RefCell<HashMap<(&'static str, String), (Stamp, u32)>>);
+struct Known(RefCell<HashMap<Key, (Stamp, u32)>>);
 
+type Key = (&'static str, String);
 type Stamp = Option<(u64, u64, i64, i64)>;
 
 impl Account {

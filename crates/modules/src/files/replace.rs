@@ -6,7 +6,10 @@ use std::io::{self, ErrorKind, Seek};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{OFlags, XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
+use rustix::fs::{
+    FallocateFlags, OFlags, XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr,
+};
+use rustix::io::Errno;
 use tempfile::NamedTempFile;
 
 use super::{Entry, Mode, Permissions};
@@ -125,9 +128,7 @@ impl<'a> Replacement<'a> {
         if self.old.is_some_and(|old| old.is_file()) {
             self.permissions.enforce(entry)?;
         }
-        let mut file = File::from(entry.open(OFlags::WRONLY | OFlags::TRUNC)?);
-        self.staged.rewind()?;
-        io::copy(&mut self.staged, &mut file).map(drop)
+        overwrite(File::from(entry.open(OFlags::WRONLY)?), self.staged.as_file_mut())
     }
 
     /// Gives the new file its owner, its attributes and, last of all, its mode.
@@ -145,6 +146,18 @@ impl<'a> Replacement<'a> {
         let mode = self.permissions.mode.or(old.map(|old| Mode::of(old.mode())));
         mode.map_or(Ok(()), |Mode(bits)| file.set_permissions(fs::Permissions::from_mode(bits)))
     }
+}
+
+/// Claims the room first, so that a full disk leaves the old content whole.
+fn overwrite(mut file: File, content: &mut File) -> io::Result<()> {
+    let length = content.metadata()?.len();
+    let claim = rustix::fs::fallocate(&file, FallocateFlags::KEEP_SIZE, 0, length);
+    if let Err(full @ (Errno::NOSPC | Errno::DQUOT)) = claim {
+        return Err(full.into());
+    }
+    content.rewind()?;
+    io::copy(content, &mut file)?;
+    if file.metadata()?.len() > length { file.set_len(length) } else { Ok(()) }
 }
 
 fn is_closed_to_new_files(error: &io::Error) -> bool {

@@ -70,7 +70,7 @@ impl Task {
                 .unwrap_or_else(|error| exception(chunk, &error)),
         };
         if is_secret {
-            result.mask();
+            result = result.masked();
         }
         log(&result);
         StateResult { start_time, duration: start.elapsed(), ..result }

@@ -71,7 +71,10 @@ fn all_are_true(chunk: &Chunk, key: &str, machine: &dyn Machine) -> Result<Optio
                 tracing::warn!(
                     "{other} in the {key} of '{id}' is neither a command nor a call with a 'fun'"
                 );
-                return Ok(None);
+                if key == "onlyif" || test.as_map().is_some() {
+                    return Ok(None);
+                }
+                None
             }
         };
         if verdict == Some(false) {

@@ -5,8 +5,6 @@ use saltire_value::{Map, Value, map, python};
 
 use crate::Chunk;
 
-const MASK: &str = "**********";
-
 #[derive(Clone, Default)]
 pub(super) struct StateResult {
     pub(super) name: Value,
@@ -78,21 +76,10 @@ impl StateResult {
     }
 
     /// For `no_log`.
-    pub(super) fn mask(&mut self) {
-        mask(&mut self.name);
-        self.changes.values_mut().for_each(mask);
-        if !self.comment.is_empty() {
-            MASK.clone_into(&mut self.comment);
-        }
-    }
-}
-
-fn mask(value: &mut Value) {
-    match value {
-        Value::Map(map) => map.values_mut().for_each(mask),
-        Value::List(items) => items.iter_mut().for_each(mask),
-        scalar if scalar.is_truthy() => *scalar = MASK.into(),
-        _ => {}
+    pub(super) fn masked(self) -> Self {
+        let changes = self.changes.into_iter().map(|(key, value)| (key, value.masked())).collect();
+        let comment = python::str(&Value::from(self.comment).masked());
+        Self { name: self.name.masked(), changes, comment, ..self }
     }
 }
 

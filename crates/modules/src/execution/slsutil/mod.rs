@@ -35,7 +35,7 @@ pub fn functions() -> Vec<Function<Context>> {
 /// Renders the file at `path`, or the text `string`, and returns the data or the text.
 ///
 /// The pipe is that of its `#!` line, or else `default_renderer`. Other keywords, and the entries
-/// of `context`, become variables.
+/// of `context`, become variables. A file that does not exist gives an empty dict.
 ///
 ///     salt '*' slsutil.renderer salt://nginx/init.sls default_renderer=jinja
 #[function]
@@ -54,9 +54,11 @@ fn renderer(
     let [path, string] = [path, string].map(|text| text.filter(|text| !text.is_empty()));
     let (name, file) = match (path, string) {
         (Some(path), None) => {
-            let missing = || Error::Execution(format!("There is no {path} in saltenv '{saltenv}'"));
-            let local =
-                Client::new(context, Some(saltenv.clone())).cache(&path)?.ok_or_else(missing)?;
+            let local = Client::new(context, Some(saltenv.clone())).cache(&path)?;
+            let Some(local) = local.filter(|local| local.is_file()) else {
+                tracing::error!("Template does not exist: {path}");
+                return Ok(Map::new().into());
+            };
             let content =
                 fs::read(&local).map_err(|error| Error::Execution(os_error(&error, &local)))?;
             (path, File { local, content })
