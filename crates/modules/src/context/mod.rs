@@ -119,6 +119,15 @@ impl Context {
         Ok(grains)
     }
 
+    /// How deeply calls are nested. A context on another thread takes over its parent's count.
+    pub(crate) fn depth(&self) -> usize {
+        self.frame.get().depth
+    }
+
+    pub(crate) fn set_depth(&self, depth: usize) {
+        self.frame.set(Frame { depth, direct: false });
+    }
+
     pub fn retcode(&self) -> i32 {
         self.retcode.get()
     }

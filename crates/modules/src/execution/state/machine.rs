@@ -195,6 +195,7 @@ impl Machine for Minion {
         let (config, functions, job) =
             (Arc::clone(&context.config), Arc::clone(&context.functions), context.job.clone());
         let (chunks, query) = (Arc::clone(&self.chunks), self.pillar.clone());
+        let depth = context.depth();
         let (detached, is_detached) = std::sync::mpsc::channel();
         let spawned = thread::Builder::new().stack_size(STACK).spawn(move || {
             // The thread gets a umask of its own, before a later state changes the process's.
@@ -204,6 +205,7 @@ impl Machine for Minion {
             _ = detached.send(());
             let context = Context::new(config, functions, services(), job, Some(grains));
             context.set_pillar(pillar);
+            context.set_depth(depth);
             errand(&Self::new(context, chunks, query));
         });
         match spawned {
