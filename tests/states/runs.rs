@@ -59,15 +59,20 @@ fn a_run_that_was_killed_blocks_no_other() {
 
 #[test]
 fn a_run_can_hold_another_but_not_without_end() {
-    let within = |name| format!("inner: {{module.run: [state.sls: [mods: {name}]]}}");
-    let minion = minion_with(&[("a.sls", &within("note")), ("loop.sls", &within("loop")), TREE[1]]);
+    let minion = minion_with(&[("a.sls", "x: {module.run: [state.sls: [mods: note]]}"), TREE[1]]);
     minion.write("etc/salt/minion.d/pillar.conf", "pillar: {n: 1}");
     call(&minion, &["state.apply", "a"]).run().success();
     assert!(minion.root().join("notes").exists());
-    assert_has(
-        &call(&minion, &["state.apply", "loop"]).run().exits_with(2).stderr,
-        "RecursionError",
-    );
+    for parallel in [false, true] {
+        minion.write(
+            "srv/salt/loop.sls",
+            format!("x: {{module.run: [state.sls: [mods: loop], parallel: {parallel}]}}"),
+        );
+        assert_has(
+            &call(&minion, &["state.apply", "loop"]).run().exits_with(2).stderr,
+            "RecursionError",
+        );
+    }
 }
 
 /// In Salt, such a state's `mod_watch` starts beside the state itself, and its umask is ignored.
