@@ -56,7 +56,7 @@ fn what_cannot_be_done_is_refused_by_name() {
         ("0|strftime('%Ey')", "'%E' is not supported"),
         ("1|rand_str('blake2b')", "Invalid hash type: blake2b"),
         ("[1]|tojson(default=none)", "unexpected keyword argument 'default'"),
-        ("'no-url'|http_query", "'http_query' is not supported"),
+        ("'no-url'|http_query(cookies=true)", "does not support the argument 'cookies'"),
     ] {
         assert_has(&render(expression).exits_with(1).stderr, cause);
     }

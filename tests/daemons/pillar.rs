@@ -235,3 +235,14 @@ fn a_pillar_file_that_asks_for_its_own_pillar_fails() {
     assert_has(&output.stdout, "Rendering SLS 'web' failed");
     assert_has(&output.stderr, "A pillar file asks for the pillar that it is in");
 }
+
+#[test]
+fn a_pillar_file_can_call_a_runner_but_not_one_that_compiles_it() {
+    let fleet = Fleet::new();
+    let (master, minion) = pair(&fleet, "", "");
+    write_pillar(&master, "web", "up: {{ salt.saltutil.runner('manage.up', tgt='w*') | json }}");
+    assert_eq!(items(&minion), map! { "up" => list!["web"] }.into());
+    write_pillar(&master, "web", "{{ salt.saltutil.runner('pillar.show_pillar', ['web']) }}");
+    assert!(items(&minion).get("_errors").is_some());
+    master.wait_for_log("A pillar file cannot call pillar.show_pillar");
+}

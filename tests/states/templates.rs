@@ -96,3 +96,15 @@ fn merging_a_dict_that_holds_itself_is_an_error() {
         assert_has(&error_of(&format!("{cycle}{{% do {call} %}}")), "nested deeper than the limit");
     }
 }
+
+/// Salt 3008 has dropped the module.
+#[test]
+fn the_current_alternative_is_shown() {
+    crate::support::in_throwaway_root(|| {
+        crate::support::sh("mkdir -p /etc/alternatives; ln -s /opt/chosen /etc/alternatives/tool");
+        let minion = super::minion_with(&[]);
+        let show = |name| super::call(&minion, &["alternatives.show_current", name]).run().json();
+        assert_eq!(show("tool").get("local"), Some(&"/opt/chosen".into()));
+        assert_eq!(show("no-such-tool").get("local"), Some(&false.into()));
+    });
+}

@@ -16,7 +16,7 @@ fn page() -> String {
          [execution functions](#execution-functions) and [runners](#runner-functions). \
          `sys.state_doc`, `sys.doc` and `salt-run -d` give the whole help of each.\n{}{}{}",
         section("State", &saltire_modules::states::builtin()),
-        section("Execution", &saltire_minion::functions()),
+        section("Execution", &saltire_master::pillar_functions()),
         section("Runner", &saltire_master::runners::builtin()),
     )
 }

@@ -23,3 +23,4 @@ mod workers;
 pub use daemon::run;
 pub use minion_data::forget_minion;
 pub use pillar::PillarProcess;
+pub use pillar::functions as pillar_functions;

@@ -72,3 +72,7 @@ cases:
         file.append: [name: @ROOT@/work/conf, text: [1.5, True]]
       contents:
         file.managed: [name: @ROOT@/work/numbers, contents: [1, 2.0, null], user: 65534, group: 0, mode: 0640]
+  - name: module.wait passes m_name on as name
+    sls: |
+      cause: test.succeed_with_changes
+      effect: {module.wait: [name: group.info, m_name: root, watch: [cause]]}

@@ -3,6 +3,7 @@
 mod cache;
 mod pool;
 mod process;
+mod runner;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ pub use self::cache::Cache;
 use self::pool::Pool;
 use self::process::Task;
 pub use self::process::{PillarProcess, context_for};
+pub use self::runner::functions;
 use crate::minion_data::Bank;
 
 pub struct Pillars {

@@ -64,7 +64,7 @@ impl PillarProcess {
             while read::<Task>(&mut input).is_ok_and(|task| sender.send(task).is_ok()) {}
             std::process::exit(0)
         })?;
-        let functions = Arc::new(saltire_minion::functions());
+        let functions = Arc::new(crate::pillar::functions());
         for Task { minion, grains, saltenv, pillarenv } in tasks {
             let query = PillarQuery { saltenv, pillarenv, overrides: Map::new() };
             let reply: Reply = context_for(&config.raw, minion.as_str(), grains, &functions)

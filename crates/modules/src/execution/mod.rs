@@ -1,3 +1,4 @@
+mod alternatives;
 pub(crate) mod archive;
 pub(crate) mod cmd;
 pub(crate) mod config;
@@ -8,6 +9,7 @@ mod event;
 mod file;
 mod grains;
 mod group;
+mod http;
 mod log;
 pub(crate) mod lookup;
 mod matching;
@@ -32,6 +34,7 @@ use crate::function::Registry;
 /// Every execution function that does not belong to a daemon.
 pub fn builtin() -> Registry<Context> {
     Registry::default()
+        .with("alternatives", alternatives::functions())
         .with("archive", archive::functions())
         .with("cmd", cmd::functions())
         .with("config", config::functions())
@@ -41,6 +44,7 @@ pub fn builtin() -> Registry<Context> {
         .with("event", event::functions())
         .with("file", file::functions())
         .with("grains", grains::functions())
+        .with("http", http::functions())
         .with("log", log::functions())
         .with("group", group::functions())
         .with("match", matching::functions())

@@ -7,9 +7,10 @@ use std::sync::{Arc, LazyLock};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use saltire_config::MinionConfig;
 use ureq::config::RedirectAuthHeaders;
+use ureq::http::request::Builder;
 use ureq::http::{Method, Request, Response, StatusCode, header};
 use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig, parse_pem};
-use ureq::{Agent, Body, Proxy, ProxyProtocol};
+use ureq::{Agent, AsSendBody, Body, Proxy, ProxyProtocol};
 
 use super::url::{Url, redact};
 use crate::error::os_error;
@@ -21,16 +22,16 @@ static SYSTEM_ROOTS: LazyLock<RootCerts> = LazyLock::new(|| {
     found.certs.iter().map(|der| Certificate::from_der(der).to_owned()).into()
 });
 
-pub(super) struct Http<'a> {
-    pub(super) config: &'a MinionConfig,
-    pub(super) url: &'a str,
-    pub(super) verify_ssl: bool,
+pub(crate) struct Http<'a> {
+    pub(crate) config: &'a MinionConfig,
+    pub(crate) url: &'a str,
+    pub(crate) verify_ssl: bool,
 }
 
 /// An answer whose body is yet to be read.
-pub(super) struct Answer<'a> {
+pub(crate) struct Answer<'a> {
     http: &'a Http<'a>,
-    response: Response<Body>,
+    pub(crate) response: Response<Body>,
 }
 
 impl Http<'_> {
@@ -41,37 +42,42 @@ impl Http<'_> {
 
     /// `None` if the file is still the one that `etag` came with.
     pub(super) fn get(&self, etag: Option<&str>) -> Result<Option<Answer<'_>>> {
-        let response = self.send(Method::GET, etag)?;
-        let is_new = response.status() != StatusCode::NOT_MODIFIED;
-        Ok(is_new.then_some(Answer { http: self, response }))
+        let answer = self.send(Method::GET, etag)?;
+        Ok(Some(answer).filter(|answer| answer.response.status() != StatusCode::NOT_MODIFIED))
     }
 
-    fn send(&self, method: Method, etag: Option<&str>) -> Result<Response<Body>> {
+    fn send(&self, method: Method, etag: Option<&str>) -> Result<Answer<'_>> {
+        let mut request = Request::builder().method(method);
+        if let Some(etag) = etag {
+            request = request.header(header::IF_NONE_MATCH, etag);
+        }
+        let answer = self.ask(request, ())?;
+        let status = answer.response.status();
+        if status.is_success() || (status == StatusCode::NOT_MODIFIED && etag.is_some()) {
+            return Ok(answer);
+        }
+        Err(self.failed(answer.describe_status()))
+    }
+
+    /// Any answer will do, whatever its status.
+    pub(crate) fn ask(&self, request: Builder, body: impl AsSendBody) -> Result<Answer<'_>> {
         let url = Url::parse(self.url);
         let query = url.query.map(|query| format!("?{query}")).unwrap_or_default();
         let target = format!("{}://{}{}{query}", url.scheme, url.host, url.path);
-        let mut request = Request::builder().method(method).uri(target.replace(' ', "%20"));
+        let mut request = request.uri(target.replace(' ', "%20"));
         if let Some(credentials) = url.credentials {
             let colon = if credentials.contains(':') { "" } else { ":" };
             let encoded = BASE64_STANDARD.encode(format!("{credentials}{colon}"));
             request = request.header(header::AUTHORIZATION, format!("Basic {encoded}"));
         }
-        if let Some(etag) = etag {
-            request = request.header(header::IF_NONE_MATCH, etag);
-        }
-        let request = request.body(()).map_err(|error| self.failed(error))?;
+        let request = request.body(body).map_err(|error| self.failed(error))?;
         let response = self.agent(&url)?.run(request).map_err(|error| match error {
             ureq::Error::Io(error) => self.failed(describe(&error)),
             // Its text would quote the URL.
             ureq::Error::BadUri(_) => self.failed("malformed URL"),
             other => self.failed(other),
         })?;
-        let status = response.status();
-        if status.is_success() || (status == StatusCode::NOT_MODIFIED && etag.is_some()) {
-            return Ok(response);
-        }
-        let reason = status.canonical_reason().unwrap_or("Unknown");
-        Err(self.failed(format!("HTTP {}: {reason}", status.as_u16())))
+        Ok(Answer { http: self, response })
     }
 
     fn failed(&self, cause: impl std::fmt::Display) -> Error {
@@ -128,11 +134,16 @@ impl Http<'_> {
 }
 
 impl Answer<'_> {
+    pub(crate) fn describe_status(&self) -> String {
+        let status = self.response.status();
+        format!("HTTP {}: {}", status.as_u16(), status.canonical_reason().unwrap_or("Unknown"))
+    }
+
     pub(super) fn etag(&self) -> Option<String> {
         self.response.headers().get(header::ETAG)?.to_str().ok().map(str::to_owned)
     }
 
-    pub(super) fn copy_to(self, out: &mut dyn Write) -> Result<()> {
+    pub(crate) fn copy_to(self, out: &mut dyn Write) -> Result<()> {
         let limit = self.http.config.http_max_body as u64;
         let mut body = self.response.into_body().into_with_config().limit(limit).reader();
         io::copy(&mut body, out).map(drop).map_err(|error| self.http.failed(describe(&error)))

@@ -34,6 +34,7 @@ pub(crate) use self::client::{Client, Source, hash_file};
 pub(crate) use self::digest::hash_of;
 pub(crate) use self::flags::Flags;
 pub use self::gzip::{gunzip, gzip};
+pub(crate) use self::http::Http;
 pub(crate) use self::permissions::{Entry, Mode, Permissions, kind, make_folders};
 pub(crate) use self::replace::{follow_links, install, put_in_place, replace};
 pub(crate) use self::roots::{ANY_ENVIRONMENT, leads_down};
