@@ -101,6 +101,26 @@ choices! {
         Local = "local",
     }
 
+    pub enum MasterType {
+        /// A link to each master at once.
+        Str = "str",
+        /// A link to one master at a time.
+        Failover = "failover",
+        /// No master at all.
+        Disable = "disable",
+    }
+
+    pub enum SyndicFailover {
+        Random = "random",
+        Ordered = "ordered",
+    }
+
+    pub enum StartupStates {
+        Highstate = "highstate",
+        Sls = "sls",
+        Top = "top",
+    }
+
     pub enum TopMerging {
         Merge = "merge",
         Same = "same",

@@ -5,10 +5,10 @@ use indexmap::IndexMap;
 use saltire_value::pattern::{Glob, Regex};
 use saltire_value::{Map, Value, list, map};
 
-use crate::reader::{IfPositive, MapOrPairs};
+use crate::reader::{IfPositive, MapOrPairs, Size};
 use crate::settings::Settings;
 use crate::table::options;
-use crate::{Error, HashType, LogLevel, PillarMerging, TopMerging, Warning};
+use crate::{Error, EventBusFraming, HashType, LogLevel, PillarMerging, TopMerging, Warning};
 
 /// Each environment's folders, in the order in which they are searched.
 pub type FileRoots = IndexMap<String, Vec<PathBuf>>;
@@ -47,6 +47,15 @@ options! {
     hash_type: HashType = "sha256";
     /// Names for compound targets or for lists of minions.
     nodegroups: Map as MapOrPairs = Map::new();
+
+    /// Jobs to run at set times, by name. The master's are runners.
+    schedule: Map = Map::new();
+    /// The largest event on the bus; the values of a larger one are trimmed.
+    max_event_size: usize as Size = 1_048_576;
+    /// How events are framed for Python clients: Salt 3006 needs `length_prefixed`.
+    event_bus_framing: EventBusFraming = "bare";
+    /// The largest file, in MiB, that `cp.push` may send.
+    file_recv_max_size: usize = 100;
 
     /// Whether to use IPv6. When unset, the address decides.
     ipv6: Option<bool> = ();

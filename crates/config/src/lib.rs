@@ -18,6 +18,7 @@ mod reader;
 #[cfg(test)]
 mod reference;
 mod settings;
+mod syndic;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -26,8 +27,8 @@ mod unsupported;
 
 pub use address::MasterAddress;
 pub use choices::{
-    EncryptionAlgorithm, EventBusFraming, FileClient, HashType, LogLevel, PillarCacheBackend,
-    PillarMerging, SigningAlgorithm, TopMerging,
+    EncryptionAlgorithm, EventBusFraming, FileClient, HashType, LogLevel, MasterType,
+    PillarCacheBackend, PillarMerging, SigningAlgorithm, StartupStates, SyndicFailover, TopMerging,
 };
 pub use common::{CommonConfig, FileRoots};
 pub use files::default_config_dir;
@@ -36,6 +37,7 @@ pub use master::MasterConfig;
 pub use minion::MinionConfig;
 pub use paths::glob;
 pub use problem::{Error, Place, Warning};
+pub use syndic::SyndicConfig;
 pub use text::{TextError, decode_text};
 
 /// Which daemon's configuration is being read.

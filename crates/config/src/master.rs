@@ -3,13 +3,16 @@ use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use saltire_value::Map;
+use indexmap::IndexMap;
+use saltire_value::pattern::Glob;
+use saltire_value::{Map, Value, list};
 
 use crate::reader::{Hours, IfPositive, Minutes, Period, Port, Size, StrictBool};
 use crate::settings::Settings;
 use crate::table::options;
 use crate::{
-    CommonConfig, Error, EventBusFraming, PillarCacheBackend, Role, SigningAlgorithm, identity,
+    CommonConfig, Error, MasterAddress, PillarCacheBackend, Role, SigningAlgorithm, SyndicFailover,
+    identity,
 };
 
 const DAY: Duration = Duration::from_secs(86_400);
@@ -128,10 +131,47 @@ options! {
     minion_data_cache_events: bool = true;
     /// Raise events that list the connected minions, and changes among them.
     presence_events: bool = false;
-    /// The largest event on the bus; the values of a larger one are trimmed.
-    max_event_size: usize as Size = 1_048_576;
-    /// How events are framed for Python clients: Salt 3006 needs `length_prefixed`.
-    event_bus_framing: EventBusFraming = "bare";
+
+    /// Event tags, as globs, and the reactor files that each sets off; or a file that holds that list.
+    reactor: Value = list![];
+    /// How many reactions may be under way at once.
+    reactor_worker_threads: usize as Size = 10;
+    /// How many more may wait.
+    reactor_worker_hwm: usize as Size = 10_000;
+    /// Store runners' results as jobs.
+    runner_returns: bool = true;
+    /// For minions whose ids match each regular expression, the functions that they may publish.
+    peer: Map = Map::new();
+    /// For minions whose ids match each regular expression, the runners that they may call.
+    peer_run: Map;
+    /// If set: for minions whose ids match each regular expression, what they may read in the mine.
+    mine_get: Option<Map>;
+    /// Keep the mine even if `minion_data_cache` is off.
+    enforce_mine_cache: bool = false;
+    /// Take the files that minions send with `cp.push`.
+    file_recv: bool as StrictBool = false;
+
+    /// Send every job to the syndics as well, and take their minions' results.
+    order_masters: bool as StrictBool = false;
+    /// The ids that may be syndics, each with globs for the minions that it may answer for. If this
+    /// is unset, any accepted id may be one. Salt has no such option.
+    syndics: Option<IndexMap<String, Vec<Glob>>>;
+    /// The master above this one, or a list of them, to which `salt-syndic` connects.
+    syndic_master: Vec<MasterAddress>;
+    /// Their `ret_port`, unless `syndic_master` names a port. By default, the minion's `master_port`.
+    syndic_master_port: Option<u16> as Option<Port>;
+    /// The fingerprint that their key must have. The minion's file may set it instead.
+    syndic_finger: Option<String>;
+    /// Which of them gets what is for no one in particular: the first that is up, or one at random.
+    syndic_failover: SyndicFailover = "random";
+    /// Send events to all of them, and not to one.
+    syndic_forward_all_events: bool = false;
+    /// The account that `salt-syndic` runs as. By default, the master's.
+    syndic_user: Option<String>;
+    /// The log of `salt-syndic`.
+    syndic_log_file: PathBuf = "/var/log/salt/syndic";
+    /// Where `salt-syndic` records its process id.
+    syndic_pidfile: PathBuf = "/var/run/salt-syndic.pid";
 }
 
 impl MasterConfig {

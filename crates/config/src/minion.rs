@@ -2,15 +2,17 @@ use std::ops::{Deref, DerefMut};
 use std::path::Path;
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use saltire_value::pattern::Glob;
 use saltire_value::{Map, Value, list};
 
 use crate::identity::{self, RemoveDomain};
-use crate::reader::{IfPositive, Milliseconds, Period, Port, Size};
+use crate::reader::{IfPositive, Milliseconds, Minutes, Period, Port, Size};
 use crate::settings::Settings;
 use crate::table::options;
 use crate::{
-    CommonConfig, EncryptionAlgorithm, Error, FileClient, MasterAddress, Role, SigningAlgorithm,
+    CommonConfig, EncryptionAlgorithm, Error, FileClient, MasterAddress, MasterType, Role,
+    SigningAlgorithm, StartupStates,
 };
 
 options! {
@@ -30,14 +32,28 @@ options! {
     /// A domain to add to the id, unless it already ends so.
     append_domain: Option<String>;
 
-    /// The master to connect to. A list may hold only one.
+    /// The master to connect to, or a list of them.
     master: Vec<MasterAddress> = "salt";
+    /// Link to every master at once (`str`), to one at a time (`failover`), or to none (`disable`).
+    master_type: MasterType = "str";
+    /// Take the masters in a random order. With `master_failback`, the first stays first.
+    random_master: bool = false;
+    /// The older name of `random_master`.
+    master_shuffle: bool = false;
+    /// After a failover, go back to the first master once it is up.
+    master_failback: bool = false;
+    /// How often to look whether it is; 0 means `master_alive_interval`, or else every 10 s.
+    master_failback_interval: Option<Duration> as IfPositive<Duration> = 0;
+    /// Stands in for `master_failback_interval`. A lost master is noticed without it.
+    master_alive_interval: Option<Duration> as IfPositive<Duration> = 0;
     /// The master's `ret_port`, unless `master` names a port.
     master_port: u16 as Port = 4506;
     /// The port on which to receive jobs. By default, the one that the master names.
     publish_port: Option<u16> as Option<Port>;
     /// The fingerprint that the master's key must have.
     master_finger: Option<String> = "";
+    /// The same for the masters above `salt-syndic`. By default, that of the master's file.
+    syndic_finger: Option<String> = "";
     /// Accept a new master key only with a signature from the master's signing key.
     verify_master_pubkey_sign: bool = false;
     /// The name of that signing key's public half in `pki_dir`, without `.pub`.
@@ -140,6 +156,29 @@ options! {
     enable_legacy_startup_events: bool = true;
     /// Grains to put in the start event.
     start_event_grains: Vec<String> = list![];
+
+    /// What to apply each time that the daemon starts: `highstate`, `sls` or `top`.
+    startup_states: Option<StartupStates> = "";
+    /// The state files for `startup_states: sls`.
+    sls_list: Vec<String> = list![];
+    /// The top file for `startup_states: top`.
+    top_file: Option<String> = "";
+    /// Run the schedule even before the first link to a master is up.
+    scheduler_before_connect: bool = false;
+    /// What to watch on this host, and fire events about.
+    beacons: Map;
+    /// Run the beacons even before the first link to a master is up.
+    beacons_before_connect: bool = false;
+    /// How often a beacon that has no `interval` looks.
+    loop_interval: Duration as Period = 1;
+    /// Send the mine's data at start, and then every `mine_interval`.
+    mine_enabled: bool = true;
+    /// The functions whose results go in the mine, with their arguments.
+    mine_functions: Map;
+    /// The time between updates of the mine; 0 is never.
+    mine_interval: Option<Duration> as IfPositive<Minutes> = 60;
+    /// Store the result of each such update as a job.
+    mine_return_job: bool = false;
 }
 
 impl MinionConfig {
@@ -174,18 +213,24 @@ impl MinionConfig {
         Ok(config)
     }
 
-    /// The host and request port of each master. There is at least one, unless files are local.
+    /// The host and request port of each master, once. With `master_type: disable` there is none.
     pub fn masters(&self) -> impl Iterator<Item = (&str, u16)> {
-        self.master.iter().map(|master| (&*master.host, master.port.unwrap_or(self.master_port)))
+        let listed = self.master.iter().filter(|_| self.master_type != MasterType::Disable);
+        let addresses = listed.map(|it| (&*it.host, it.port.unwrap_or(self.master_port)));
+        addresses.collect::<IndexSet<_>>().into_iter()
     }
 
     fn from_settings(settings: &Settings) -> Result<Self, Error> {
         let config = Self::read(settings, CommonConfig::from_settings(settings)?)?;
-        match config.master.len() {
-            1 => Ok(config),
-            _ if config.file_client == FileClient::Local => Ok(config),
-            0 => Err(settings.error("master", "no master is named")),
-            _ => Err(settings.error("master", "a list of several masters is not supported")),
+        match (config.file_client, config.master_type) {
+            (FileClient::Remote, MasterType::Disable) => {
+                Err(settings
+                    .error("master_type", "without a master, `file_client` must be `local`"))
+            }
+            (FileClient::Remote, _) if config.master.is_empty() => {
+                Err(settings.error("master", "no master is named"))
+            }
+            _ => Ok(config),
         }
     }
 }

@@ -19,6 +19,8 @@ const UNDER_ROOT: &[&str] = &[
     "pidfile",
     "log_file",
     "key_logfile",
+    "syndic_log_file",
+    "syndic_pidfile",
     "autosign_file",
     "autoreject_file",
     "autosign_grains_dir",

@@ -25,8 +25,8 @@ pub(crate) const REFUSALS: &[Refusal] = &[
     Refusal {
         only_for: Some(Role::Master),
         purpose: "guards access",
-        keys: "publisher_acl publisher_acl_blacklist sudo_acl external_auth eauth_acl_module peer \
-               peer_run key_pass signing_key_pass cluster_key_pass",
+        keys: "publisher_acl publisher_acl_blacklist sudo_acl external_auth eauth_acl_module \
+               key_pass signing_key_pass cluster_key_pass",
     },
     Refusal {
         only_for: Some(Role::Minion),
@@ -41,8 +41,7 @@ pub(crate) const REFUSALS: &[Refusal] = &[
     Refusal {
         only_for: Some(Role::Minion),
         purpose: "decides how the master is reached",
-        keys: "master_type discovery source_interface_name source_address source_ret_port \
-               source_publish_port",
+        keys: "discovery source_interface_name source_address source_ret_port source_publish_port",
     },
     Refusal {
         only_for: Some(Role::Master),
@@ -70,7 +69,6 @@ pub(crate) const REFUSALS: &[Refusal] = &[
 pub(crate) const ALREADY_SO: &[(&str, &str)] = &[
     ("transport", "zeromq"),
     ("ipc_mode", "ipc"),
-    ("master_type", "str"),
     ("master_job_cache", "local_cache"),
     ("cache", "localfs"),
     ("keys.cache_driver", "localfs_key"),
@@ -87,13 +85,17 @@ pub(crate) const NEEDLESS: &[(&str, &str)] = &[
          optimization_order cython_enable enable_zip_modules modules_max_memory \
          memcache_expire_seconds memcache_max_items memcache_full_cleanup memcache_debug \
          maintenance_interval fileserver_interval fileserver_list_cache_time \
-         roots_update_interval grains_cache grains_cache_expiration reactor_worker_threads \
-         reactor_worker_hwm minion_jid_queue_hwm",
+         roots_update_interval grains_cache grains_cache_expiration minion_jid_queue_hwm \
+         reactor_refresh_interval",
+    ),
+    (
+        "a syndic says whom it passed a job to, and sends each result at once, until it is taken",
+        "syndic_wait syndic_retries syndic_event_forward_timeout syndic_jid_forward_cache_hwm",
     ),
     ("missing folders are always made, and existing ones are never changed", "verify_env"),
     (
         "the minion always reconnects by itself, with a random delay",
-        "ping_interval auth_safemode master_tries master_alive_interval restart_on_error \
+        "ping_interval auth_safemode master_tries restart_on_error \
          random_reauth_delay recon_randomize retry_dns retry_dns_count \
          tcp_authentication_retries tcp_reconnect_backoff",
     ),
@@ -153,23 +155,12 @@ fn is_empty(value: &Value) -> bool {
     matches!(value, Value::Null | Value::Str(_) | Value::List(_)) && !value.is_truthy()
 }
 
-/// Salt's minion writes these to `_schedule.conf`. The second has the master's name appended.
-fn holds_only_salts_jobs(schedule: &Value) -> bool {
-    let is_salts = |name: &str| name == "__mine_interval" || name.starts_with("__master_alive");
-    schedule
-        .as_map()
-        .is_some_and(|jobs| jobs.keys().all(|name| name.as_str().is_some_and(is_salts)))
-}
-
 /// What to say about an ignored key, and whether ignoring it is harmless.
 fn remark(role: Role, key: &str, value: &Value) -> Option<(String, bool)> {
-    // Salt's minion leaves an empty `schedule` in a file of its own making.
     if is_already_so(key, value) || value.as_map().is_some_and(|map| map.is_empty()) {
         None
     } else if let Some((reason, _)) = NEEDLESS.iter().find(|(_, keys)| lists(keys, key)) {
         Some((format!("not needed, and ignored: {reason}"), true))
-    } else if key == "schedule" && holds_only_salts_jobs(value) {
-        Some(("ignored: it holds only the jobs that Salt's minion gives itself".into(), true))
     } else if role.other().honours(key) {
         Some((format!("ignored: only the {} honours it", role.other().name()), is_empty(value)))
     } else if lists(SALT_OPTIONS, key) {

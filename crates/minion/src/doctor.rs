@@ -13,7 +13,7 @@ use saltire_transport::zmtp::SocketType;
 use crate::identity::Identity;
 use crate::services::Visitor;
 use crate::uplink::routes::{self, LARGE_PROBE};
-use crate::uplink::{LinkError, Session, Uplink};
+use crate::uplink::{LinkError, Masters, Role, Session};
 
 /// Nothing in delivery depends on clocks, but logs, job ids and `request_server_ttl` do.
 const TOLERABLE_SKEW: f64 = 5.0;
@@ -30,7 +30,7 @@ pub struct Finding {
 pub fn examine(config: &MinionConfig, mut tell: impl FnMut(Finding)) -> std::io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     for (host, port) in config.masters() {
-        let addresses = runtime.block_on(routes::resolve_master(config, host, port));
+        let addresses = runtime.block_on(routes::resolve(config, host, port));
         let listed = |found: &Vec<SocketAddr>| {
             found.iter().map(|it| it.ip().to_string()).collect::<Vec<_>>().join(", ")
         };
@@ -119,8 +119,8 @@ async fn examine_keys(
         port: Some(address.port()),
     }];
     let config = Arc::new(config);
-    let uplink = Uplink::new(Arc::clone(&config), Visitor::call(Arc::clone(&config)), None);
-    let session = async { uplink?.session().await }.await;
+    let only = Masters::new(&config, Arc::new(Visitor::call(Arc::clone(&config))), None);
+    let session = async { only?.first_session().await.map(|(_, session)| session) }.await;
     let (own, masters) = fingerprints(&config).unwrap_or_default();
     if let Err(error @ (LinkError::SignIn(_) | LinkError::WrongFinger(_))) = &session {
         let pinned = match masters.as_str() {
@@ -165,7 +165,7 @@ async fn examine_keys(
 
 /// The minion's own, and that of the master's key that it has pinned.
 fn fingerprints(config: &Arc<MinionConfig>) -> Option<(String, String)> {
-    let identity = Identity::load(Arc::clone(config)).ok()?;
+    let identity = Identity::load(Arc::clone(config), Role::Minion).ok()?;
     let of = |pem: &str| fingerprint(pem, config.hash_type.as_str()).unwrap_or_default();
     let pinned = identity.trust().ok().and_then(|trust| trust.pinned);
     Some((

@@ -1,4 +1,4 @@
-//! What a minion keeps in its `pki_dir`: its own key, its master's, and the secret that they share.
+//! What a minion keeps in its `pki_dir`: its own key, its masters', and a secret for each of them.
 
 use std::io;
 use std::path::PathBuf;
@@ -24,14 +24,23 @@ struct StoredSecret {
     secret: ByteBuf,
 }
 
+/// A host's minion and its syndic have one id and one key, but different masters.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Minion,
+    Syndic,
+}
+
 pub struct Identity {
     pub credentials: Credentials,
     config: Arc<MinionConfig>,
+    /// The file that holds the key which all its masters share.
+    pinned_path: PathBuf,
 }
 
 impl Identity {
     /// Makes the minion's key if it has none.
-    pub fn load(config: Arc<MinionConfig>) -> io::Result<Self> {
+    pub fn load(config: Arc<MinionConfig>, role: Role) -> io::Result<Self> {
         let credentials = Credentials {
             id: config.id.parse().map_err(io::Error::other)?,
             key: key_pair::load_or_generate(&config.pki_dir, "minion", config.keysize)?,
@@ -45,7 +54,11 @@ impl Identity {
             },
             sign_returns: config.minion_sign_messages,
         };
-        Ok(Self { credentials, config })
+        let pinned_path = config.pki_dir.join(match role {
+            Role::Minion => "minion_master.pub",
+            Role::Syndic => "syndic_master.pub",
+        });
+        Ok(Self { credentials, config, pinned_path })
     }
 
     /// Read afresh for each sign-in, so that deleting the pinned key needs no restart.
@@ -59,37 +72,47 @@ impl Identity {
         });
         let finger = config.master_finger.clone().filter(|finger| !finger.is_empty());
         Ok(Trust {
-            pinned: key_pair::load_public(&self.pinned_path())?,
+            pinned: key_pair::load_public(&self.pinned_path)?,
             finger: finger.map(|finger| (finger, config.hash_type.to_string())),
             endorser: endorser.transpose()?,
             always_verify_endorsement: config.always_verify_signature,
         })
     }
 
+    /// Without an endorsement, a key that another master has had pinned meanwhile is not replaced.
     pub fn pin(&self, master: &PublicKey) -> io::Result<()> {
-        key_pair::save_public(&self.pinned_path(), master)
+        match key_pair::load_public(&self.pinned_path)? {
+            Some(pinned) if pinned == *master => Ok(()),
+            Some(_) if !self.config.verify_master_pubkey_sign => {
+                let cause = "another master's key is pinned here; all masters must have one key";
+                Err(disk::at(&self.pinned_path)(io::Error::other(cause)))
+            }
+            _ => key_pair::save_public(&self.pinned_path, master),
+        }
     }
 
     /// `None` if there is no usable secret, for whatever reason: signing in brings a new one.
-    pub fn link_secret(&self, master: &PublicKey) -> Option<LinkSecret> {
-        let packed = disk::read(&self.secret_path()).ok()??;
+    pub fn link_secret(&self, name: &str, master: &PublicKey) -> Option<LinkSecret> {
+        let packed = disk::read(&self.secret_path(name)).ok()??;
         let stored: StoredSecret = msgpack::deserialize(&packed).ok()?;
         let is_current = stored.format == SECRET_FORMAT && stored.binding == self.binding(master);
         LinkSecret::from_bytes(&stored.secret).ok().filter(|_| is_current)
     }
 
-    pub fn store_link_secret(&self, master: &PublicKey, secret: &LinkSecret) -> io::Result<()> {
+    pub fn store_link_secret(
+        &self,
+        name: &str,
+        master: &PublicKey,
+        secret: &LinkSecret,
+    ) -> io::Result<()> {
         let secret = ByteBuf::from(secret.expose());
         let stored = StoredSecret { format: SECRET_FORMAT, binding: self.binding(master), secret };
-        disk::write(
-            &self.secret_path(),
-            &msgpack::serialize(&stored).map_err(io::Error::other)?,
-            0o400,
-        )
+        let packed = msgpack::serialize(&stored).map_err(io::Error::other)?;
+        disk::write(&self.secret_path(name), &packed, 0o400)
     }
 
-    pub fn forget_link_secret(&self) -> io::Result<()> {
-        disk::remove(&self.secret_path()).map(drop)
+    pub fn forget_link_secret(&self, name: &str) -> io::Result<()> {
+        disk::remove(&self.secret_path(name)).map(drop)
     }
 
     fn binding(&self, master: &PublicKey) -> String {
@@ -97,11 +120,7 @@ impl Identity {
         sha256_hex([id.as_str(), key.public().pem(), master.pem()].join("\n"))
     }
 
-    fn pinned_path(&self) -> PathBuf {
-        self.config.pki_dir.join("minion_master.pub")
-    }
-
-    fn secret_path(&self) -> PathBuf {
-        self.config.pki_dir.join("saltire_link")
+    fn secret_path(&self, name: &str) -> PathBuf {
+        self.config.pki_dir.join(format!("saltire_link.{}", &sha256_hex(name)[..10]))
     }
 }

@@ -1,4 +1,4 @@
-//! The minion: its link to the master, and its jobs.
+//! The minion: its links to its masters, and its jobs.
 
 mod call;
 mod daemon;
@@ -6,9 +6,10 @@ mod doctor;
 mod identity;
 mod jobs;
 pub mod key_pair;
+pub mod link;
 mod saltutil;
 mod services;
-mod uplink;
+pub mod uplink;
 
 pub use call::{Caller, standalone};
 pub use daemon::run;
@@ -16,6 +17,7 @@ pub use doctor::{Finding, examine};
 pub use jobs::{JobProcess, signal_tree};
 use saltire_modules::Context;
 use saltire_modules::function::Registry;
+pub use services::fire_start_events;
 pub use uplink::LinkError;
 
 /// Every execution function that a minion has.

@@ -183,7 +183,7 @@ impl JobReturn {
 
     pub fn new(job: &Job, result: Return) -> Self {
         let mut details = map! { "fun" => job.command.fun(), "fun_args" => job.command.arg(), "user" => &job.user };
-        for echoed in ["metadata", "master_id"] {
+        for echoed in ["metadata", "master_id", "schedule"] {
             if let Some(value) = job.options.get(echoed) {
                 details.insert(echoed, value.clone());
             }

@@ -10,7 +10,7 @@ CREATE TABLE jobs (
     jid       TEXT PRIMARY KEY,
     job       BLOB NOT NULL,
     kept_from INTEGER NOT NULL,
-    -- The rest is null for a job that this master did not publish.
+    -- The rest, but for a token, is null for a job that this master did not publish.
     origin    INTEGER,
     serial    INTEGER,
     token     TEXT UNIQUE,

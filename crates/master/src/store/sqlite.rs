@@ -143,6 +143,9 @@ impl Sqlite {
                 "UPDATE jobs SET closure = ? WHERE jid = ?",
                 params![pack(closure)?, jid.as_str()],
             ),
+            Change::Token(jid, token) => {
+                self.execute("UPDATE jobs SET token = ? WHERE jid = ?", [token, jid.as_str()])
+            }
             Change::State(jid, minion, state) => self.record(jid, minion, *state, None),
             Change::Result(minion, returned) => {
                 if self
@@ -303,7 +306,7 @@ fn path_in(cachedir: &Path) -> PathBuf {
 }
 
 fn new_origin() -> u64 {
-    rand::random_range(Ticket::CLASSIC_ORIGIN + 1..u64::MAX)
+    rand::random_range(Ticket::OWN_ORIGIN + 1..u64::MAX)
 }
 
 fn pack(value: &impl Serialize) -> Result<Vec<u8>> {

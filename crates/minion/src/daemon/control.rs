@@ -1,30 +1,36 @@
-//! The socket on which other processes on this host ask the daemon to refresh its grains and pillar.
+//! The socket on which other processes on this host ask things of the daemon.
 
 use std::convert::Infallible;
 use std::io::{self, Read, Write};
+use std::net::Shutdown;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use saltire_config::{MinionConfig, disk};
+use saltire_protocol::MAX_MESSAGE;
 use saltire_protocol::crypto::sha256_hex;
-use saltire_transport::{listen_locally, lock, retry_accept};
-use saltire_value::{Map, map, msgpack};
+use saltire_transport::{listen_locally, retry_accept};
+use saltire_value::{Map, Value, msgpack};
+use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::UnixStream;
+use tokio::net::{UnixListener, UnixStream};
 
-use super::{Minion, collect_grains};
-use crate::services::Occasion;
-use crate::uplink::{LinkError, Uplink};
+use super::Minion;
 
-const REFRESH: &[u8] = b"refresh\n";
 /// The daemon sends this while it works, and then a [`Reply`].
 const STILL_WORKING: u8 = b' ';
 const HEARTBEAT: Duration = Duration::from_secs(2);
+const PATIENCE: Duration = Duration::from_secs(65);
 
-/// The new pillar, unless the daemon has no link to fetch one over.
-type Reply = Result<Option<Map>, String>;
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ask {
+    /// Take up changed grains. The answer is the new pillar, unless there is no link to fetch one over.
+    Refresh,
+}
+
+type Reply = Result<Value, String>;
 
 /// Several minions may share a `sock_dir`, so their sockets are named as Salt names its own.
 pub fn id_hash(config: &MinionConfig) -> String {
@@ -35,71 +41,66 @@ fn socket(config: &MinionConfig) -> PathBuf {
     config.sock_dir.join(format!("saltire_{}.ipc", id_hash(config)))
 }
 
-/// Returns the daemon's new pillar, if there is a daemon and it has told the master.
-pub fn refresh(config: &MinionConfig) -> Reply {
+/// The daemon's answer, or `None` if no daemon is running.
+pub fn ask(config: &MinionConfig, ask: &Ask) -> Result<Option<Value>, String> {
     let path = socket(config);
     let Ok(mut daemon) = std::os::unix::net::UnixStream::connect(&path) else { return Ok(None) };
     let mut reply = Vec::new();
     daemon
-        .set_read_timeout(Some(config.request_channel_timeout + Duration::from_secs(5)))
-        .and_then(|()| daemon.write_all(REFRESH))
+        .set_read_timeout(Some(PATIENCE))
+        .and_then(|()| daemon.write_all(&msgpack::serialize(ask).map_err(io::Error::other)?))
+        .and_then(|()| daemon.shutdown(Shutdown::Write))
         .and_then(|()| daemon.read_to_end(&mut reply))
         .map_err(|error| format!("The minion did not answer: {}", disk::at(&path)(error)))?;
-    match reply.iter().position(|byte| *byte != STILL_WORKING) {
-        Some(start) => msgpack::deserialize(&reply[start..])
-            .map_err(|error| format!("The minion's answer makes no sense: {error}"))?,
-        // It stopped meanwhile, and will collect its grains when it starts.
-        None => Ok(None),
-    }
+    // It may have stopped meanwhile.
+    let Some(start) = reply.iter().position(|byte| *byte != STILL_WORKING) else { return Ok(None) };
+    msgpack::deserialize::<Reply>(&reply[start..])
+        .map_err(|error| format!("The minion's answer makes no sense: {error}"))?
+        .map(Some)
 }
 
-pub async fn serve(minion: &Arc<Minion>, uplink: &Arc<Uplink>) -> io::Result<()> {
-    let listener = listen_locally(&socket(&minion.config))?;
-    // One at a time, so that older grains cannot replace newer ones.
+pub(super) fn listen(config: &MinionConfig) -> io::Result<UnixListener> {
+    listen_locally(&socket(config))
+}
+
+pub(super) async fn serve(minion: Arc<Minion>, listener: UnixListener) {
     loop {
-        let (mut caller, _) = retry_accept(|| listener.accept()).await;
-        if let Err(error) = answer(minion, uplink, &mut caller).await {
-            tracing::debug!("A local caller went away: {error}");
-        }
+        let ((caller, _), minion) = (retry_accept(|| listener.accept()).await, Arc::clone(&minion));
+        tokio::spawn(async move {
+            if let Err(error) = converse(&minion, caller).await {
+                tracing::debug!("A local caller went away: {error}");
+            }
+        });
     }
 }
 
-async fn answer(minion: &Arc<Minion>, uplink: &Uplink, caller: &mut UnixStream) -> io::Result<()> {
-    let mut request = [0; REFRESH.len()];
-    tokio::time::timeout(Duration::from_secs(5), caller.read_exact(&mut request)).await??;
-    let reply: Reply = match &request[..] {
-        REFRESH => tokio::select! {
-            done = take_up_changes(minion, uplink) => done.map_err(|error| error.to_string()),
-            never = show_life(caller) => match never {},
+async fn converse(minion: &Arc<Minion>, mut caller: UnixStream) -> io::Result<()> {
+    let mut packed = Vec::new();
+    let mut limited = (&mut caller).take(MAX_MESSAGE as u64);
+    tokio::time::timeout(PATIENCE, limited.read_to_end(&mut packed)).await??;
+    let reply: Reply = match msgpack::deserialize(&packed) {
+        Ok(ask) => tokio::select! {
+            reply = answer(minion, ask) => reply,
+            never = show_life(&mut caller) => match never {},
         },
-        _ => Err("the minion does not know this request".into()),
+        Err(_) => Err("The running minion does not know this request; restart it".into()),
     };
     caller.write_all(&msgpack::serialize(&reply).map_err(io::Error::other)?).await
 }
 
-/// The refresh goes on even if the caller has gone.
+async fn answer(minion: &Arc<Minion>, ask: Ask) -> Reply {
+    match ask {
+        Ask::Refresh => {
+            let pillar = minion.refresh().await.map_err(|error| error.to_string())?;
+            Ok(pillar.map(|pillar| Map::clone(&pillar)).into())
+        }
+    }
+}
+
+/// The work goes on even if the caller has gone.
 async fn show_life(caller: &mut UnixStream) -> Infallible {
     loop {
         tokio::time::sleep(HEARTBEAT).await;
         caller.write_u8(STILL_WORKING).await.ok();
     }
-}
-
-async fn take_up_changes(minion: &Arc<Minion>, uplink: &Uplink) -> Result<Option<Map>, LinkError> {
-    let mut config = MinionConfig::clone(&minion.config);
-    let collect = move || {
-        // As in Salt, an edit to the `grains` option needs no restart.
-        let reread = MinionConfig::load(&config.config_dir, map! { "id" => &config.id });
-        config.grains = reread.map_err(io::Error::other)?.grains;
-        collect_grains(&config)
-    };
-    *lock(&minion.grains) =
-        tokio::task::spawn_blocking(collect).await.map_err(io::Error::other)??;
-    minion.is_in_step.store(false, Ordering::Relaxed);
-    // With no link, the next one takes the grains along and fetches the pillar.
-    if !minion.is_linked.load(Ordering::Relaxed) {
-        return Ok(None);
-    }
-    minion.fetch_pillar(uplink, Occasion::Refresh).await?;
-    Ok(Some(Map::clone(&minion.facts().1)))
 }

@@ -1,52 +1,62 @@
-//! The daemon's thread that owns the journal. It starts jobs, and sees their results to the master.
+//! The daemon's thread that owns the journal. It starts jobs, and sees their results to the masters.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{io, thread};
 
 use saltire_modules::Context;
 use saltire_modules::function::Registry;
-use saltire_protocol::delivery::{Entry, Ledger, Order, Reaction, Report, State, Ticket, Verdict};
-use saltire_protocol::job::{Job, JobReturn, Return};
-use saltire_transport::lock;
+use saltire_protocol::delivery::{Entry, Ledger, Order, Reaction, Report, Ticket};
+use saltire_protocol::job::{Job, JobReturn};
 use saltire_value::{Value, map};
+use tokio::sync::oneshot;
 
+use super::journal::{Accepted, Folder, Recipient, Scribe};
+use super::outgoing::{Outgoing, failure};
 use super::process::Briefing;
-use super::{DiskJournal, Listing};
+use super::{DiskJournal, Listing, Outlet};
 use crate::daemon::Minion;
 use crate::services;
 use crate::uplink::Heirloom;
 
-/// A result that has had no acknowledgement for this long is sent again.
-const RESEND_AFTER: Duration = Duration::from_secs(10);
+/// How many unjournalled jobs are remembered, in case one comes by a second path too.
+const RECENT: usize = 100;
 
-/// The way to the master, while there is one.
-pub trait Outlet: Send {
-    /// Whether the master understands reports other than results.
-    fn is_native(&self) -> bool;
-    fn has_room(&self) -> bool;
-    /// Whether nothing is on its way.
-    fn is_idle(&self) -> bool;
-    fn send(&self, ticket: Ticket, report: Report);
-    fn heirloom(&self) -> Heirloom;
-}
-
+/// Masters go by their numbers.
 pub enum Notice {
-    Order(Order),
-    Linked(Box<dyn Outlet>),
-    Unlinked,
+    Order(usize, Order),
+    Own(OwnJob),
+    Linked(usize, Box<dyn Outlet>, Heirloom),
+    Unlinked(usize),
+    /// A way to a master for when it is not linked.
+    Detour(usize, Box<dyn Outlet>),
     /// A job's process is gone.
     Ended(Ticket),
     /// Another host has a copy of this journal.
     Cloned,
 }
 
+/// A job that the minion gives itself. It is journalled like any other, and needs no link to start.
+pub struct OwnJob {
+    /// Names it in the journal: a serial that is still remembered there does not start again.
+    pub serial: i64,
+    pub job: Job,
+    /// Whether one of the masters is to store its result.
+    pub is_reported: bool,
+    /// Hears that the job is in the journal, or why not.
+    pub journalled: oneshot::Sender<Result<JobEnd, String>>,
+}
+
+/// Resolves, with an error, when the job's process is gone.
+pub type JobEnd = oneshot::Receiver<()>;
+
 /// A journalled job that has no process yet.
 struct Queued {
     ticket: Ticket,
     job: Arc<Job>,
+    master: Option<usize>,
     listing: Option<Listing>,
 }
 
@@ -55,66 +65,84 @@ pub struct Foreman {
     functions: Arc<Registry<Context>>,
     journal: DiskJournal,
     ledger: Ledger,
-    outlet: Option<Box<dyn Outlet>>,
+    outgoing: Outgoing,
+    /// Jobs whose results are for nobody.
+    unreported: BTreeSet<Ticket>,
+    /// Those who wait for the end of one of the minion's own jobs.
+    awaited: Vec<(Ticket, oneshot::Sender<()>)>,
     /// Jobs that `process_count_max` holds back.
     queue: VecDeque<Queued>,
     processes: usize,
-    has_been_linked: bool,
-    /// Ended jobs, and when the master was last told of each on this link.
-    unacknowledged: BTreeMap<Ticket, Option<Instant>>,
+    answered: VecDeque<(Ticket, usize)>,
 }
 
 impl Foreman {
-    pub fn new(minion: Arc<Minion>, journal: DiskJournal, ledger: Ledger) -> Self {
-        Self {
+    /// Takes over what the last daemon left in the journal.
+    pub fn new(minion: Arc<Minion>, journal: DiskJournal, ledger: Ledger) -> io::Result<Self> {
+        let (running, ended) = (ledger.tickets(Entry::Running), ledger.tickets(Entry::Ended));
+        let (unreported, awaited, queue, answered) = Default::default();
+        let mut this = Self {
             functions: Arc::new(crate::functions()),
-            unacknowledged: ledger
-                .tickets(Entry::Ended)
-                .into_iter()
-                .map(|ticket| (ticket, None))
-                .collect(),
-            outlet: None,
-            queue: VecDeque::new(),
+            outgoing: Outgoing::new(),
             processes: 0,
-            has_been_linked: false,
             minion,
             journal,
             ledger,
+            unreported,
+            awaited,
+            queue,
+            answered,
+        };
+        let folder = this.journal.folder.clone();
+        // A result is worth sending even if its job cannot be read.
+        let recipient = |ticket| match folder.job(ticket) {
+            Ok(Some(accepted)) => accepted.recipient,
+            _ => Recipient::AnyMaster,
+        };
+        for ticket in ended {
+            this.owe(ticket, &recipient(ticket));
+            this.end(ticket);
         }
+        for ticket in running {
+            if let Some(Accepted { job, recipient }) = folder.queued_job(ticket)? {
+                let master = this.owe(ticket, &recipient);
+                this.hold_back(ticket, Arc::new(job), master);
+            } else {
+                this.owe(ticket, &recipient(ticket));
+                let folder = folder.clone();
+                this.watch(ticket, move || drop(folder.wait_for(ticket)))?;
+            }
+        }
+        Ok(this)
     }
 
     pub fn run(mut self, notices: &mpsc::Receiver<Notice>) -> io::Result<()> {
-        for ticket in self.ledger.tickets(Entry::Running) {
-            let folder = self.journal.folder.clone();
-            match folder.queued_job(ticket)? {
-                Some(job) => self.hold_back(ticket, Arc::new(job)),
-                None => self.watch(ticket, move || drop(folder.wait_for(ticket)))?,
-            }
-        }
         loop {
-            let has_work = self.outlet.is_some() && !self.unacknowledged.is_empty();
-            match notices.recv_timeout(if has_work {
-                Duration::from_millis(200)
-            } else {
-                Duration::MAX
-            }) {
+            self.start_queued();
+            self.outgoing.send_ends(&self.journal.folder);
+            self.settle();
+            let is_waiting = self.outgoing.is_waiting();
+            let nap = if is_waiting { Duration::from_millis(200) } else { Duration::MAX };
+            match notices.recv_timeout(nap) {
                 Ok(notice) => self.take(notice),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
-            self.start_queued();
-            self.send_ends();
         }
     }
 
     fn take(&mut self, notice: Notice) {
         match notice {
-            Notice::Order(order) => self.obey(order),
-            Notice::Linked(outlet) => {
-                (self.outlet, self.has_been_linked) = (Some(outlet), true);
-                self.unacknowledged.values_mut().for_each(|sent| *sent = None);
+            Notice::Order(master, Order::Acknowledge { ticket }) => {
+                self.outgoing.courier.acknowledged(ticket, master)
             }
-            Notice::Unlinked => self.outlet = None,
+            Notice::Order(master, order) => self.obey(master, &order),
+            Notice::Own(own) => self.take_own(own),
+            Notice::Linked(master, outlet, heirloom) => {
+                self.outgoing.link(master, outlet, heirloom)
+            }
+            Notice::Unlinked(master) => self.outgoing.unlink(master),
+            Notice::Detour(master, outlet) => self.outgoing.add_detour(master, outlet),
             Notice::Ended(ticket) => {
                 self.processes -= 1;
                 self.end(ticket);
@@ -123,112 +151,135 @@ impl Foreman {
                 if let Err(error) = self.journal.change_id() {
                     tracing::error!("Cannot give the journal an id of its own: {error}");
                 }
-                *lock(&self.minion.journal) = self.journal.id();
+                self.minion.rename_journal(self.journal.id());
             }
         }
     }
 
-    fn obey(&mut self, order: Order) {
-        let functions = &self.functions;
-        let is_quick = |job: &Job| {
-            job.command.calls().iter().all(|(fun, _)| functions.get(fun).is_ok_and(|it| it.quick))
-        };
-        let reaction = self.ledger.obey(&order, is_quick, &mut self.journal);
-        let (Order::Run { ticket, job } | Order::Withdraw { ticket, job }) = order else {
-            if self.ledger.entry(order.ticket()) != Some(Entry::Ended) {
-                self.unacknowledged.remove(&order.ticket());
-            }
-            return;
-        };
-        match reaction {
+    fn obey(&mut self, master: usize, order: &Order) {
+        let (Order::Run { ticket, job } | Order::Withdraw { ticket, job }) = order else { return };
+        let Some(uplink) = self.minion.masters.get(master) else { return };
+        let (ticket, recipient) = (*ticket, Recipient::Master(uplink.name.clone()));
+        let is_answered = self.answered.iter().any(|it| it.0 == ticket && it.1 != master);
+        if is_answered || !self.outgoing.courier.asked(ticket, master) {
+            return self.outgoing.report(master, ticket, Report::Forgotten);
+        }
+        let report = match self.consult(order, &recipient) {
             Reaction::Start => {
-                tracing::info!(
-                    "User {} runs {:?} as job {}",
-                    job.user,
-                    job.command.names(),
-                    job.jid
-                );
-                for option in ["ret", "module_executors"]
-                    .into_iter()
-                    .filter(|it| job.options.get(*it).is_some_and(Value::is_truthy))
-                {
-                    tracing::warn!(
-                        "Job {} runs without its `{option}`, which is not supported",
-                        job.jid
-                    );
+                self.outgoing.report(master, ticket, Report::Accepted);
+                return self.admit(ticket, Arc::clone(job), &recipient);
+            }
+            Reaction::Answer => {
+                if ticket.is_classic() {
+                    self.answered.truncate(RECENT);
+                    self.answered.push_front((ticket, master));
                 }
-                self.report(ticket, Report::Accepted);
-                self.admit(ticket, job);
+                Report::Returned(self.answer(job, master))
             }
-            Reaction::Answer => self.report(ticket, Report::Returned(self.answer(&job))),
-            Reaction::Report(Report::CannotJournal(cause)) => {
-                tracing::error!(
-                    "Job {} was not started, as the journal cannot be written: {cause}",
-                    job.jid
-                );
-                // A Salt master does not ask again.
-                let failure = || {
-                    failed(
-                        &job,
-                        format!(
-                            "The job was not started, as the journal cannot be written: {cause}"
-                        ),
-                    )
-                };
-                let report = if ticket.is_classic() {
-                    failure()
-                } else {
-                    Report::CannotJournal(cause.clone())
-                };
-                self.report(ticket, report);
+            // A Salt master does not ask again.
+            Reaction::Report(Report::CannotJournal(cause)) if !self.outgoing.is_native(master) => {
+                let reason = "The job was not started, as the journal cannot be written";
+                Report::Returned(failure(job, format!("{reason}: {cause}")))
             }
-            Reaction::Report(report) => self.report(ticket, report),
-            Reaction::Nothing => {}
-        }
+            Reaction::Report(report) => report,
+            Reaction::Nothing => return,
+        };
+        self.outgoing.report(master, ticket, report);
     }
 
-    fn answer(&self, job: &Job) -> JobReturn {
-        let (config, (grains, pillar)) = (&self.minion.config, self.minion.facts());
-        let services = services::new(config, None, Some(pillar));
-        let context = Context::new(
-            Arc::clone(config),
-            Arc::clone(&self.functions),
-            services,
-            job.to_map(),
-            Some(grains),
-        );
+    fn take_own(&mut self, OwnJob { serial, job, is_reported, journalled }: OwnJob) {
+        let (ticket, job) = (Ticket { serial, origin: Ticket::OWN_ORIGIN }, Arc::new(job));
+        let recipient = if is_reported { Recipient::AnyMaster } else { Recipient::Nobody };
+        match self.consult(&Order::Run { ticket, job: Arc::clone(&job) }, &recipient) {
+            Reaction::Start => self.admit(ticket, job, &recipient),
+            Reaction::Report(Report::CannotJournal(cause)) => {
+                journalled.send(Err(cause)).ok();
+                return;
+            }
+            _ => {}
+        }
+        let (awaited, end) = oneshot::channel();
+        if self.ledger.entry(ticket) == Some(Entry::Running) {
+            self.awaited.push((ticket, awaited));
+        }
+        journalled.send(Ok(end)).ok();
+    }
+
+    fn consult(&mut self, order: &Order, recipient: &Recipient) -> Reaction {
+        let is_quick = |job: &Job| {
+            let is_quick = |fun: &&str| self.functions.get(fun).is_ok_and(|it| it.quick);
+            !order.ticket().is_own() && job.command.names().iter().all(is_quick)
+        };
+        let mut scribe = Scribe { journal: &mut self.journal, recipient };
+        let reaction = self.ledger.obey(order, is_quick, &mut scribe);
+        if let (Order::Run { job, .. }, Reaction::Report(Report::CannotJournal(cause))) =
+            (order, &reaction)
+        {
+            let jid = &job.jid;
+            tracing::error!("Job {jid} was not started, as the journal cannot be written: {cause}");
+        }
+        reaction
+    }
+
+    fn answer(&self, job: &Job, master: usize) -> JobReturn {
+        let Minion { config, facts, .. } = &*self.minion;
+        let services = services::new(config, None, Some(facts.pillar_for(Some(master))));
+        let (config, functions) = (Arc::clone(config), Arc::clone(&self.functions));
+        let context = Context::new(config, functions, services, job.to_map(), Some(facts.grains()));
         super::execute(&context, job)
     }
 
-    fn admit(&mut self, ticket: Ticket, job: Arc<Job>) {
-        // The functions that end jobs must not wait behind them.
-        if self.has_free_process()
-            || job.command.names().iter().all(|name| name.starts_with("saltutil."))
-        {
-            return self.start(ticket, job);
+    /// Gives the number of the job's own master. One that is no longer configured leaves it to any.
+    fn owe(&mut self, ticket: Ticket, recipient: &Recipient) -> Option<usize> {
+        let mut masters = self.minion.masters.all().iter();
+        let own =
+            masters.find(|it| matches!(recipient, Recipient::Master(name) if *name == it.name));
+        let own = own.map(|uplink| uplink.number);
+        if *recipient == Recipient::Nobody || self.minion.masters.all().is_empty() {
+            self.unreported.insert(ticket);
+        } else {
+            self.outgoing.courier.owe(ticket, own);
         }
-        if let Err(error) = self.journal.folder.enqueue(ticket) {
-            tracing::warn!("Job {} would not outlast a restart: {error}", job.jid);
-        }
-        self.hold_back(ticket, job);
+        own
     }
 
-    fn hold_back(&mut self, ticket: Ticket, job: Arc<Job>) {
+    fn admit(&mut self, ticket: Ticket, job: Arc<Job>, recipient: &Recipient) {
+        let Job { user, command, jid, options, .. } = &*job;
+        tracing::info!("User {user} runs {:?} as job {jid}", command.names());
+        for option in ["ret", "module_executors"] {
+            if options.get(option).is_some_and(Value::is_truthy) {
+                tracing::warn!("Job {jid} runs without its `{option}`, which is not supported");
+            }
+        }
+        let master = self.owe(ticket, recipient);
+        // The functions that end jobs must not wait behind them.
+        if self.has_free_process() || command.names().iter().all(|it| it.starts_with("saltutil.")) {
+            return self.start(ticket, job, master);
+        }
+        if let Err(error) = self.journal.folder.enqueue(ticket) {
+            tracing::warn!("Job {jid} would not outlast a restart: {error}");
+        }
+        self.hold_back(ticket, job, master);
+    }
+
+    fn hold_back(&mut self, ticket: Ticket, job: Arc<Job>, master: Option<usize>) {
         let mut details = job.to_map();
         details.extend(map! { "pid" => 0, "queued" => true });
         let listing = Listing::add(&self.minion.config, &details);
-        self.queue.push_back(Queued { ticket, job, listing });
+        self.queue.push_back(Queued { ticket, job, master, listing });
     }
 
-    /// Jobs from before a restart wait for the first link, which brings the pillar.
+    /// Jobs from before a restart wait for the pillar, which the first link brings.
     fn start_queued(&mut self) {
-        while self.has_been_linked
-            && self.has_free_process()
-            && let Some(Queued { ticket, job, listing }) = self.queue.pop_front()
+        let has_pillar = self.minion.facts.pillar.borrow().is_some();
+        let is_ready = has_pillar || !self.minion.linked.borrow().is_empty();
+        while self.has_free_process()
+            && let Some(Queued { ticket, job, master, listing }) =
+                self.queue.pop_front_if(|it| is_ready || it.ticket.is_own())
         {
             drop(listing);
             match self.journal.folder.dequeue(ticket) {
-                Ok(()) => self.start(ticket, job),
+                Ok(()) => self.start(ticket, job, master),
                 Err(error) => self.never_began(ticket, &job, &error),
             }
         }
@@ -238,19 +289,19 @@ impl Foreman {
         self.minion.config.process_count_max.is_none_or(|most| self.processes < most)
     }
 
-    fn start(&mut self, ticket: Ticket, job: Arc<Job>) {
+    fn start(&mut self, ticket: Ticket, job: Arc<Job>, master: Option<usize>) {
         let lock = match self.journal.folder.lock(ticket) {
             Ok(lock) => lock,
             Err(error) => return self.never_began(ticket, &job, &error),
         };
-        let (grains, pillar) = self.minion.facts();
         let briefing = Briefing {
             ticket,
             job: Arc::clone(&job),
             settings: self.minion.config.raw.clone(),
-            grains,
-            pillar,
-            heirloom: self.outlet.as_ref().map(|outlet| outlet.heirloom()),
+            grains: self.minion.facts.grains(),
+            pillar: self.minion.facts.pillar_for(master),
+            legacy: self.outgoing.legacy(master),
+            is_reported: !self.unreported.contains(&ticket),
         };
         let folder = self.journal.folder.clone();
         let watching = self.watch(ticket, move || {
@@ -281,60 +332,27 @@ impl Foreman {
 
     fn end(&mut self, ticket: Ticket) {
         self.ledger.ended(ticket);
-        self.unacknowledged.insert(ticket, None);
+        self.outgoing.courier.ended(ticket);
+        self.awaited.retain(|(awaited, _)| *awaited != ticket);
     }
 
-    fn send_ends(&mut self) {
-        let Some(outlet) = &self.outlet else { return };
-        let is_idle = outlet.is_idle();
-        for (ticket, sent) in &mut self.unacknowledged {
-            if !outlet.has_room() {
-                return;
-            }
-            if sent.is_none_or(|sent| is_idle && sent.elapsed() > RESEND_AFTER) {
-                *sent = Some(Instant::now());
-                match read_end(&self.journal, *ticket, outlet.is_native()) {
-                    Ok(report) => outlet.send(*ticket, report),
-                    Err(error) => tracing::error!("Cannot read a result: {error}"),
-                }
+    /// Drops the ends that nobody needs any more. One that cannot be dropped is tried again.
+    fn settle(&mut self) {
+        let unreported = self.unreported.iter().copied();
+        let unreported = unreported.filter(|it| self.ledger.entry(*it) == Some(Entry::Ended));
+        for ticket in unreported.chain(self.outgoing.courier.paid()).collect::<Vec<_>>() {
+            self.consult(&Order::Acknowledge { ticket }, &Recipient::Nobody);
+            if self.ledger.entry(ticket) != Some(Entry::Ended) {
+                self.outgoing.courier.forget(ticket);
+                self.unreported.remove(&ticket);
             }
         }
     }
-
-    fn report(&self, ticket: Ticket, report: Report) {
-        if let Some(outlet) = &self.outlet {
-            outlet.send(ticket, report);
-        }
-    }
 }
 
-/// How a job ended. An interruption is put as a result for a master that would not know the ticket.
-fn read_end(journal: &DiskJournal, ticket: Ticket, is_native: bool) -> io::Result<Report> {
-    if let Some(result) = journal.folder.result(ticket)? {
-        return Ok(Report::Returned(result));
-    }
-    let job = if is_native && !ticket.is_classic() { None } else { journal.folder.job(ticket)? };
-    let verdict = Verdict::NoResult {
-        state: State::Interrupted,
-        held_until: None,
-        absence: None,
-        trouble: None,
-    };
-    Ok(job.map_or(Report::Interrupted, |job| failed(&job, verdict.to_string())))
-}
-
-fn failed(job: &Job, reason: String) -> Report {
-    Report::Returned(JobReturn::new(job, Return::failure(reason)))
-}
-
-fn record_failure_to_begin(
-    folder: &super::journal::Folder,
-    ticket: Ticket,
-    job: &Job,
-    error: &io::Error,
-) {
+fn record_failure_to_begin(folder: &Folder, ticket: Ticket, job: &Job, error: &io::Error) {
     let reason = format!("The job did not run, as no process could be started for it: {error}");
     tracing::error!("{}: {reason}", job.jid);
     // Failing this, it is reported as interrupted.
-    folder.write_result(ticket, &JobReturn::new(job, Return::failure(reason))).ok();
+    folder.write_result(ticket, &failure(job, reason)).ok();
 }

@@ -3,7 +3,7 @@
 //! | File | Holds |
 //! |---|---|
 //! | `header` | the format version, the journal's random id, and the floors |
-//! | `<ticket>.job` | an accepted job; its process holds a lock on this for as long as it lives |
+//! | `<ticket>.job` | an accepted job, and whom its result is for; its process holds a lock on this for as long as it lives |
 //! | `<ticket>.queued` | the same, while `process_count_max` holds it back; it has not started |
 //! | `<ticket>.result` | its result, written by that process |
 //! | `<ticket>.done`, `<ticket>.refused` | nothing: the name is the record |
@@ -34,6 +34,22 @@ struct Header {
     floors: BTreeMap<u64, i64>,
 }
 
+/// Whom a job's result is for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Recipient {
+    /// The master that gave the job, by its name.
+    Master(String),
+    AnyMaster,
+    Nobody,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Accepted {
+    pub job: Job,
+    pub recipient: Recipient,
+}
+
 /// The part of the journal that a job's own process uses too.
 #[derive(Clone)]
 pub struct Folder(PathBuf);
@@ -43,7 +59,7 @@ impl Folder {
         Self(config.cachedir.join("saltire/journal"))
     }
 
-    pub fn job(&self, ticket: Ticket) -> io::Result<Option<Job>> {
+    pub fn job(&self, ticket: Ticket) -> io::Result<Option<Accepted>> {
         read(&self.path(ticket, "job"))
     }
 
@@ -68,7 +84,7 @@ impl Folder {
         disk::sync_parent(&self.path(ticket, "job"))
     }
 
-    pub fn queued_job(&self, ticket: Ticket) -> io::Result<Option<Job>> {
+    pub fn queued_job(&self, ticket: Ticket) -> io::Result<Option<Accepted>> {
         read(&self.path(ticket, "queued"))
     }
 
@@ -183,37 +199,44 @@ impl DiskJournal {
     }
 }
 
-impl Journal for DiskJournal {
+/// The journal, as it is written on behalf of one recipient.
+pub struct Scribe<'a> {
+    pub journal: &'a mut DiskJournal,
+    pub recipient: &'a Recipient,
+}
+
+impl Journal for Scribe<'_> {
     type Error = io::Error;
 
     fn accept(&mut self, ticket: Ticket, job: &Job) -> io::Result<()> {
-        self.ensure_folder()?;
-        write(&self.folder.path(ticket, "job"), job)
+        self.journal.ensure_folder()?;
+        let accepted = Accepted { job: job.clone(), recipient: self.recipient.clone() };
+        write(&self.journal.folder.path(ticket, "job"), &accepted)
     }
 
     fn refuse(&mut self, ticket: Ticket) -> io::Result<()> {
-        self.ensure_folder()?;
+        self.journal.ensure_folder()?;
         // An acceptance that failed may have got as far as leaving its file.
-        disk::remove(&self.folder.path(ticket, "job"))?;
-        disk::write(&self.folder.path(ticket, "refused"), b"", 0o600)
+        disk::remove(&self.journal.folder.path(ticket, "job"))?;
+        disk::write(&self.journal.folder.path(ticket, "refused"), b"", 0o600)
     }
 
     fn acknowledge(&mut self, ticket: Ticket) -> io::Result<()> {
-        disk::if_present(self.folder.rename(ticket, "queued", "job"))?;
-        if disk::if_present(self.folder.rename(ticket, "job", "done"))?.is_some() {
+        disk::if_present(self.journal.folder.rename(ticket, "queued", "job"))?;
+        if disk::if_present(self.journal.folder.rename(ticket, "job", "done"))?.is_some() {
             // Its arguments may be secret.
-            File::create(self.folder.path(ticket, "done"))?;
+            File::create(self.journal.folder.path(ticket, "done"))?;
         }
-        disk::remove(&self.folder.path(ticket, "result")).map(drop)
+        disk::remove(&self.journal.folder.path(ticket, "result")).map(drop)
     }
 
     fn prune(&mut self, floors: &BTreeMap<u64, i64>, tickets: &[Ticket]) -> io::Result<()> {
-        self.ensure_folder()?;
-        self.header.floors = floors.clone();
-        write(&self.folder.header(), &self.header)?;
+        self.journal.ensure_folder()?;
+        self.journal.header.floors = floors.clone();
+        write(&self.journal.folder.header(), &self.journal.header)?;
         let paths = tickets
             .iter()
-            .flat_map(|ticket| ["done", "refused"].map(|it| self.folder.path(*ticket, it)));
+            .flat_map(|ticket| ["done", "refused"].map(|it| self.journal.folder.path(*ticket, it)));
         paths.into_iter().try_for_each(|path| disk::remove(&path).map(drop))
     }
 }

@@ -1,13 +1,15 @@
-//! Taking jobs, running them, and seeing their results to the master.
+//! Taking jobs, running them, and seeing their results to the masters.
 
 mod foreman;
 mod journal;
+mod outgoing;
 mod process;
 mod progress;
 mod running;
 
-pub use foreman::{Foreman, Notice, Outlet};
+pub use foreman::{Foreman, Notice, OwnJob};
 pub use journal::DiskJournal;
+pub use outgoing::Outlet;
 pub use process::JobProcess;
 pub use running::{Listing, running_jobs, signal_tree};
 use saltire_modules::{Context, Outcome};

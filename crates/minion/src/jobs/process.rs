@@ -18,13 +18,14 @@ use saltire_modules::Context;
 use saltire_protocol::delivery::Ticket;
 use saltire_protocol::job::{Job, JobReturn};
 use saltire_protocol::request::Request;
-use saltire_value::{Map, msgpack};
+use saltire_value::{Map, msgpack, python};
 use serde::{Deserialize, Serialize};
 
 use super::Listing;
 use super::journal::Folder;
+use super::outgoing::for_master;
 use crate::services::{self, Remote};
-use crate::uplink::Heirloom;
+use crate::uplink::Legacy;
 
 /// All that a job's process is told. Both ends are the same program, so it needs no version.
 #[derive(Serialize, Deserialize)]
@@ -34,7 +35,8 @@ pub struct Briefing {
     pub settings: Map,
     pub grains: Arc<Map>,
     pub pillar: Arc<Map>,
-    pub heirloom: Option<Heirloom>,
+    pub legacy: Legacy,
+    pub is_reported: bool,
 }
 
 impl Briefing {
@@ -87,12 +89,12 @@ impl JobProcess {
     }
 
     pub fn run(self) {
-        let Briefing { ticket, job, grains, pillar, heirloom, .. } = self.briefing;
+        let Briefing { ticket, job, grains, pillar, legacy, is_reported, .. } = self.briefing;
         let mut listed = job.to_map();
         listed.insert("pid", std::process::id());
         let _listing = Listing::add(&self.config, &listed);
 
-        let remote = Rc::new(Remote::for_job(Arc::clone(&self.config), heirloom));
+        let remote = Rc::new(Remote::for_job(Arc::clone(&self.config), legacy));
         let services = services::new(&self.config, Some(&remote), Some(pillar));
         let folder = Folder::of(&self.config);
         let context = Context::new(
@@ -103,16 +105,21 @@ impl JobProcess {
             Some(grains),
         );
         super::progress::report(&context, &job, &remote);
-        keep(&folder, &remote, ticket, &super::execute(&context, &job));
+        let result = super::execute(&context, &job);
+        if is_reported {
+            keep(&folder, &remote, ticket, &result);
+        } else if result.result.code() != 0 {
+            let (names, value) = (job.command.names(), python::str(&result.result.value));
+            tracing::error!("Job {}, {names:?}, failed: {value}", job.jid);
+        }
     }
 }
 
-/// Returns only when the journal or the master has the result.
+/// Returns only when the journal or a master has the result.
 fn keep(folder: &Folder, remote: &Remote, ticket: Ticket, result: &JobReturn) {
+    let send = || remote.request(Request::Return(for_master(ticket, result.clone()))).is_ok();
     // If the journal was wiped meanwhile, a daemon that has started since does not watch this job.
-    if folder.job(ticket).is_ok_and(|job| job.is_none())
-        && remote.request(Request::Return(result.clone())).is_ok()
-    {
+    if folder.job(ticket).is_ok_and(|job| job.is_none()) && send() {
         return;
     }
     while let Err(error) = folder.write_result(ticket, result) {
@@ -120,7 +127,7 @@ fn keep(folder: &Folder, remote: &Remote, ticket: Ticket, result: &JobReturn) {
             "Cannot journal the result of job {}, so it goes straight to the master: {error}",
             result.jid
         );
-        if remote.request(Request::Return(result.clone())).is_ok() {
+        if send() {
             return;
         }
         std::thread::sleep(Duration::from_secs(5));

@@ -3,20 +3,21 @@
 mod files;
 mod remote;
 mod supervisor;
+mod testimony;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 pub use remote::{Remote, Visitor};
-use saltire_config::MinionConfig;
+use saltire_config::{FileClient, MinionConfig};
 use saltire_modules::files::Roots;
 use saltire_modules::{Context, Error, Events, Host, PillarQuery, Result, Services, grains};
 use saltire_protocol::request::{MinionEvent, PillarRequest, Request};
 use saltire_value::{Map, Value, map};
 
-use crate::daemon::control;
-use crate::uplink::LinkError;
+use crate::daemon::control::{self, Ask};
+use crate::uplink::{LinkError, Role, Uplink};
 
 /// Services over `remote`, or over local files if there is none. A missing `pillar` is fetched on demand.
 pub fn new(
@@ -24,6 +25,7 @@ pub fn new(
     remote: Option<&Rc<Remote>>,
     pillar: Option<Arc<Map>>,
 ) -> Services {
+    let remote = remote.filter(|_| config.file_client == FileClient::Remote);
     Services {
         files: match remote {
             Some(remote) => Rc::new(files::RemoteFiles(Rc::clone(remote))),
@@ -76,6 +78,23 @@ pub fn event_request(tag: &str, rest: Map) -> Request {
     Request::Event(MinionEvent { tag: Some(tag.to_owned()), rest, ..MinionEvent::default() })
 }
 
+/// Says that a daemon has started. `extra` goes beside the events' `data`.
+pub async fn fire_start_events(uplink: &Uplink, extra: Map) -> Result<(), LinkError> {
+    let (title, role) = match uplink.role() {
+        Role::Minion => ("Minion", "minion"),
+        Role::Syndic => ("Syndic", "syndic"),
+    };
+    let id = &uplink.config.id;
+    let now = saltire_config::host::now().strftime("%a %b %e %T %Y").to_string();
+    let mut load = map! { "data" => format!("{title} {id} started at {now}") };
+    load.extend(extra);
+    let legacy = uplink.config.enable_legacy_startup_events.then(|| format!("{role}_start"));
+    for tag in legacy.into_iter().chain([format!("salt/{role}/{id}/start")]) {
+        uplink.request(&event_request(&tag, load.clone())).await?;
+    }
+    Ok(())
+}
+
 struct MasterBus(Option<Rc<Remote>>);
 
 impl Events for MasterBus {
@@ -84,7 +103,7 @@ impl Events for MasterBus {
             .0
             .as_ref()
             .ok_or_else(|| Error::Execution("this minion runs without a master".into()))?;
-        remote.request(event_request(tag, load))?;
+        remote.tell_all(event_request(tag, load))?;
         Ok(())
     }
 }
@@ -122,16 +141,17 @@ impl Host for ThisHost {
     }
 
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()> {
-        let daemons = control::refresh(&self.config).map_err(Error::Execution)?;
-        let Some(remote) = &self.remote else { return Ok(()) };
-        let pillar = match daemons {
-            Some(pillar) => Arc::new(pillar),
-            None => {
+        let daemons = control::ask(&self.config, &Ask::Refresh).map_err(Error::Execution)?;
+        let pillar = match (daemons.and_then(Value::into_map), &self.remote) {
+            (Some(pillar), Some(_)) => Some(Arc::new(pillar)),
+            (None, Some(remote)) => {
                 let query = PillarQuery::configured(&self.config);
-                pillar_from(remote.request(pillar_request(&query, grains, Occasion::Refresh))?)?
+                let request = pillar_request(&query, grains, Occasion::Refresh);
+                Some(pillar_from(remote.tell_all(request)?)?)
             }
+            (_, None) => None,
         };
-        self.pillar.replace(Some(pillar));
+        self.pillar.replace(pillar);
         Ok(())
     }
 }

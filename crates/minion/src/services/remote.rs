@@ -1,22 +1,25 @@
 use std::cell::OnceCell;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use saltire_config::MinionConfig;
+use saltire_config::{MasterType, MinionConfig};
 use saltire_protocol::native::Hello;
 use saltire_protocol::request::Request;
+use saltire_transport::lock;
 use saltire_value::{Map, Value};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::uplink::{Heirloom, Introduction, LinkError, Session, Uplink};
+use super::testimony::Testimony;
+use crate::uplink::{Introduction, Legacy, LinkError, Masters};
 
-/// An [`Uplink`] for synchronous code. Most jobs ask the master nothing, so it costs nothing until used.
+/// [`Masters`] for synchronous code. Most jobs ask a master nothing, so it costs nothing until used.
 pub struct Remote {
     introduction: Visitor,
-    heirloom: Option<Heirloom>,
-    started: OnceCell<Result<(Uplink, Runtime), LinkError>>,
+    legacy: Option<Legacy>,
+    testimony: Arc<Mutex<Testimony>>,
+    started: OnceCell<Result<(Masters, Runtime), LinkError>>,
 }
 
-/// Any process but the daemon.
+/// Whoever connects without making a link.
 #[derive(Clone)]
 pub struct Visitor {
     config: Arc<MinionConfig>,
@@ -26,6 +29,10 @@ pub struct Visitor {
 impl Visitor {
     pub fn call(config: Arc<MinionConfig>) -> Self {
         Self { config, is_job: false }
+    }
+
+    pub fn job(config: Arc<MinionConfig>) -> Self {
+        Self { config, is_job: true }
     }
 }
 
@@ -42,35 +49,61 @@ impl Introduction for Visitor {
 
 impl Remote {
     pub fn for_call(config: Arc<MinionConfig>) -> Self {
-        Self { introduction: Visitor::call(config), heirloom: None, started: OnceCell::new() }
+        Self::new(Visitor::call(config), None, Arc::default())
     }
 
-    pub fn for_job(config: Arc<MinionConfig>, heirloom: Option<Heirloom>) -> Self {
-        Self { introduction: Visitor { config, is_job: true }, heirloom, started: OnceCell::new() }
+    pub fn for_job(config: Arc<MinionConfig>, legacy: Legacy) -> Self {
+        Self::new(Visitor::job(config), Some(legacy), Arc::default())
     }
 
-    /// One like this, with a connection of its own.
+    /// One like this, with connections of its own.
     pub fn another(&self) -> Self {
-        let (introduction, heirloom) = (self.introduction.clone(), self.heirloom.clone());
-        Self { introduction, heirloom, started: OnceCell::new() }
+        Self::new(self.introduction.clone(), self.legacy.clone(), Arc::clone(&self.testimony))
     }
 
-    pub fn connect(&self) -> Result<Session, LinkError> {
-        let (uplink, runtime) = self.started()?;
-        runtime.block_on(uplink.persist())
+    fn new(
+        introduction: Visitor,
+        legacy: Option<Legacy>,
+        testimony: Arc<Mutex<Testimony>>,
+    ) -> Self {
+        Self { introduction, legacy, testimony, started: OnceCell::new() }
     }
 
+    pub fn connect(&self) -> Result<(), LinkError> {
+        let (masters, runtime) = self.started()?;
+        runtime.block_on(masters.connect())
+    }
+
+    /// Asks one master: the one that was asked last, for as long as it is up.
     pub fn request(&self, request: Request) -> Result<Value, LinkError> {
-        let (uplink, runtime) = self.started()?;
-        runtime.block_on(uplink.request(request))
+        let (masters, runtime) = self.started()?;
+        let is_compared = masters.all().len() > 1 && Testimony::covers(&request);
+        let question = is_compared.then(|| request.clone());
+        let (master, answer) = runtime.block_on(masters.request(request))?;
+        if let Some(question) = question {
+            let ask = |earlier: &Request| runtime.block_on(master.request(earlier));
+            lock(&self.testimony).hear(&master.name, question, &answer, ask)?;
+        }
+        Ok(answer)
     }
 
-    fn started(&self) -> Result<&(Uplink, Runtime), LinkError> {
+    /// Tells every master that is up. A job of a minion that has one master at a time tells that one.
+    pub fn tell_all(&self, request: Request) -> Result<Value, LinkError> {
+        let Visitor { config, is_job } = &self.introduction;
+        if *is_job && config.master_type == MasterType::Failover {
+            return self.request(request);
+        }
+        let (masters, runtime) = self.started()?;
+        runtime.block_on(masters.tell_all(request))
+    }
+
+    fn started(&self) -> Result<&(Masters, Runtime), LinkError> {
         let start = || {
-            let config = Arc::clone(&self.introduction.config);
-            let uplink = Uplink::new(config, self.introduction.clone(), self.heirloom.as_ref())?;
+            let introduction = Arc::new(self.introduction.clone());
+            let masters =
+                Masters::new(&self.introduction.config, introduction, self.legacy.as_ref())?;
             // A thread of its own keeps the heartbeats going while the function works.
-            Ok((uplink, Builder::new_multi_thread().worker_threads(1).enable_all().build()?))
+            Ok((masters, Builder::new_multi_thread().worker_threads(1).enable_all().build()?))
         };
         self.started.get_or_init(start).as_ref().map_err(Clone::clone)
     }

@@ -57,6 +57,13 @@ impl Classic {
         })
     }
 
+    /// Has a connection ready for the next request, which shows that the master is there.
+    pub async fn connect(&self) -> Result<(), LinkError> {
+        let connection = self.connection().await?;
+        *lock(&self.idle) = Some((connection, Instant::now()));
+        Ok(())
+    }
+
     async fn connection(&self) -> Result<Connection, LinkError> {
         let idle = lock(&self.idle).take();
         if let Some((connection, since)) = idle

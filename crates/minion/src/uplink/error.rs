@@ -22,6 +22,8 @@ pub enum LinkError {
     WrongFinger(String),
     #[error("cannot sign in: {0}")]
     SignIn(String),
+    #[error("the first master is back")]
+    FailingBack,
     /// The master did not act on the request.
     #[error("the master no longer knows this minion's session")]
     SessionExpired,
@@ -31,6 +33,11 @@ pub enum LinkError {
     Duplicate { address: String, same_journal: bool },
     #[error("the master answered: {0}")]
     Master(String),
+    #[error(
+        "{subject} differs between the masters {first} and {second}, so what was begun with the \
+         one cannot go on with the other. Bring their files into step, and run it again"
+    )]
+    MastersDiffer { subject: String, first: String, second: String },
     /// A fault on this host.
     #[error("{0}")]
     Local(String),
@@ -44,6 +51,11 @@ impl LinkError {
             let silent = matches!(error, saltire_transport::Error::Silent(_));
             Self::Lost { route, cause: error.to_string(), silent }
         }
+    }
+
+    /// Whether the master could not be reached, or was lost, as against having answered.
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Unreachable(_) | Self::Lost { .. })
     }
 
     /// Salt's exit code for a command that ends with this error.

@@ -1,28 +1,31 @@
-//! The one handle through which a minion's process talks to its master, in either dialect.
+//! Talking to masters, in either dialect. An [`Uplink`] leads to one, and [`Masters`] to all.
 
 mod classic;
 mod error;
+mod masters;
 mod native;
 pub mod routes;
 mod sign_in;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
 pub use classic::Classic;
 pub use error::LinkError;
+pub use masters::{Legacy, Masters, ask_each, ask_first};
 pub use native::Native;
-use routes::Routes;
+use routes::{HEAD_START, Routes};
 use saltire_config::MinionConfig;
-use saltire_protocol::crypto::SharedKey;
+use saltire_protocol::crypto::{PublicKey, SharedKey};
 use saltire_protocol::native::Hello;
 use saltire_protocol::request::Request;
-use saltire_transport::{Backoff, Route};
+use saltire_transport::{Route, lock};
 use saltire_value::{Map, Value};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
 use crate::identity::Identity;
+pub use crate::identity::Role;
 
 #[derive(Clone)]
 pub enum Session {
@@ -33,12 +36,17 @@ pub enum Session {
 impl Session {
     /// What spares a job's process from finding a route and signing in all over again.
     pub fn heirloom(&self) -> Heirloom {
+        let classic_keys = match self {
+            Self::Classic(it) => Some((it.keys.master.pem().into(), it.keys.request_key.to_text())),
+            Self::Native(_) => None,
+        };
+        Heirloom { route: self.route(), classic_keys }
+    }
+
+    pub fn route(&self) -> Route {
         match self {
-            Self::Classic(classic) => Heirloom {
-                route: classic.route,
-                request_key: Some(classic.keys.request_key.to_text()),
-            },
-            Self::Native(native) => Heirloom { route: native.route, request_key: None },
+            Self::Classic(classic) => classic.route,
+            Self::Native(native) => native.route,
         }
     }
 
@@ -54,57 +62,51 @@ impl Session {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Heirloom {
     route: Route,
-    request_key: Option<String>,
+    /// A Salt master's public key, and the key for requests to it.
+    classic_keys: Option<(String, String)>,
+}
+
+impl Heirloom {
+    fn session(&self, config: &Arc<MinionConfig>, identity: &Identity) -> Option<Session> {
+        let (master, key) = self.classic_keys.as_ref()?;
+        let master = PublicKey::from_pem(master).ok()?;
+        let key = SharedKey::from_text(key.as_bytes()).ok()?;
+        // A job does not subscribe, so the broadcast key and the publish port go unused.
+        let credentials = &identity.credentials;
+        let keys =
+            saltire_protocol::classic::Session::new(credentials, master, key.clone(), key, 0);
+        let classic = Classic::new(Arc::clone(config), self.route, keys.ok()?, None);
+        Some(Session::Classic(Arc::new(classic)))
+    }
 }
 
 /// How a process presents itself. It is asked at each connection, as its grains may have changed.
 pub trait Introduction: Send + Sync {
     fn hello(&self) -> Hello;
+
     fn grains(&self) -> Result<Arc<Map>, LinkError>;
+
+    fn role(&self) -> Role {
+        Role::Minion
+    }
 }
 
+/// The way to one master.
 pub struct Uplink {
-    config: Arc<MinionConfig>,
-    identity: Identity,
-    introduction: Box<dyn Introduction>,
+    /// Its place in the `master` option.
+    pub number: usize,
+    /// `host:port`, as configured.
+    pub name: String,
+    pub config: Arc<MinionConfig>,
+    identity: Arc<Identity>,
+    introduction: Arc<dyn Introduction>,
     routes: Routes,
     session: Mutex<Option<Session>>,
+    /// When it last failed or was too slow, unless it has answered since.
+    failed: std::sync::Mutex<Option<Instant>>,
 }
 
 impl Uplink {
-    pub fn new(
-        config: Arc<MinionConfig>,
-        introduction: impl Introduction + 'static,
-        heirloom: Option<&Heirloom>,
-    ) -> Result<Self, LinkError> {
-        let identity = Identity::load(Arc::clone(&config))?;
-        let inherited = heirloom.and_then(|Heirloom { route, request_key }| {
-            let key = SharedKey::from_text(request_key.as_ref()?.as_bytes()).ok()?;
-            let master = identity.trust().ok()?.pinned?;
-            // A job does not subscribe, so the broadcast key and the publish port go unused.
-            let keys = saltire_protocol::classic::Session::new(
-                &identity.credentials,
-                master,
-                key.clone(),
-                key,
-                0,
-            );
-            Some(Session::Classic(Arc::new(Classic::new(
-                Arc::clone(&config),
-                *route,
-                keys.ok()?,
-                None,
-            ))))
-        });
-        Ok(Self {
-            routes: Routes::new(Arc::clone(&config), heirloom.map(|heirloom| heirloom.route)),
-            introduction: Box::new(introduction),
-            session: Mutex::new(inherited),
-            identity,
-            config,
-        })
-    }
-
     /// The present session, or else one attempt at a new one.
     pub async fn session(&self) -> Result<Session, LinkError> {
         let mut present = self.session.lock().await;
@@ -123,50 +125,74 @@ impl Uplink {
         }
     }
 
-    /// As [`Self::session`], but a master that cannot be reached gets `auth_tries` attempts.
-    pub async fn persist(&self) -> Result<Session, LinkError> {
-        let mut backoff = Backoff::new(Duration::from_millis(250), Duration::from_secs(2));
-        for _ in 1..self.config.auth_tries {
-            match self.session().await {
-                Err(error @ (LinkError::Unreachable(_) | LinkError::Lost { .. })) => {
-                    tracing::info!("Trying again: {error}");
-                    tokio::time::sleep(backoff.delay()).await;
-                }
-                settled => return settled,
-            }
-        }
-        self.session().await
-    }
-
     /// Stops using a session that has failed, unless another task has replaced it already.
     pub async fn discard(&self, failed: &Session, why: &LinkError) {
         self.routes.learn(why);
         self.session.lock().await.take_if(|present| present.is(failed));
     }
 
-    /// A request is sent again only if the master cannot have acted on it, or if that does no harm.
-    pub async fn request(&self, request: Request) -> Result<Value, LinkError> {
+    /// Lets go of the session. It ends when the requests that use it have.
+    pub async fn hang_up(&self) {
+        self.session.lock().await.take();
+    }
+
+    /// Asks this master alone. It is asked again only if it cannot have acted, or if that does no harm.
+    pub async fn request(&self, request: &Request) -> Result<Value, LinkError> {
         let mut tries_left = self.config.request_channel_tries.max(2);
         loop {
-            let session = self.persist().await?;
+            let session = self.session().await?;
             let result = match &session {
                 Session::Classic(classic) => {
-                    classic.request(&self.identity.credentials, &request).await
+                    classic.request(&self.identity.credentials, request).await
                 }
                 Session::Native(native) => native.request(request.clone()).await,
             };
-            let may_repeat = match &result {
-                Err(LinkError::SessionExpired | LinkError::Unreachable(_)) => true,
-                Err(LinkError::Lost { .. }) => request.is_repeatable(),
-                _ => return result,
+            let (error, may_repeat) = match result {
+                Err(error @ (LinkError::SessionExpired | LinkError::Unreachable(_))) => {
+                    (error, true)
+                }
+                Err(error @ LinkError::Lost { .. }) => (error, request.is_repeatable()),
+                answer => return answer,
             };
-            if let Err(error) = &result {
-                self.discard(&session, error).await;
-            }
+            self.discard(&session, &error).await;
             tries_left -= 1;
             if !may_repeat || tries_left == 0 {
-                return result;
+                return Err(error);
             }
         }
+    }
+
+    pub fn role(&self) -> Role {
+        self.introduction.role()
+    }
+
+    /// Others are asked before this master, until it answers again.
+    pub fn note_failure(&self) {
+        *lock(&self.failed) = Some(Instant::now());
+    }
+
+    /// Returns when the master seems to be down. A slow answer is no sign of that while it still
+    /// greets new connections.
+    pub async fn stops_greeting(&self) {
+        let mut pause = HEAD_START / 2;
+        loop {
+            tokio::time::sleep(pause).await;
+            if !self.routes.is_greeted().await {
+                return;
+            }
+            pause = (pause * 2).min(HEAD_START * 2);
+        }
+    }
+
+    /// A session whose master has just been seen to be there.
+    async fn ready(&self) -> Result<Session, LinkError> {
+        let session = self.session().await?;
+        if let Session::Classic(classic) = &session
+            && let Err(error) = classic.connect().await
+        {
+            self.discard(&session, &error).await;
+            return Err(error);
+        }
+        Ok(session)
     }
 }

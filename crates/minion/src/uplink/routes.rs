@@ -15,8 +15,8 @@ use tokio::time::timeout;
 
 use super::LinkError;
 
-/// The next address is tried as well when a connection is not up within this time.
-const HEAD_START: Duration = Duration::from_secs(1);
+/// The next address, or the next master, is tried as well when a connection is not up within this time.
+pub const HEAD_START: Duration = Duration::from_secs(1);
 /// Long enough for one lost SYN to be sent again, and short enough to see a master return at once.
 const CONNECT_TIME: Duration = Duration::from_millis(2900);
 const PROBE_SILENCE: Duration = Duration::from_secs(4);
@@ -35,6 +35,8 @@ pub enum Health {
 
 pub struct Routes {
     config: Arc<MinionConfig>,
+    host: String,
+    port: u16,
     memory: Mutex<Memory>,
 }
 
@@ -46,8 +48,9 @@ struct Memory {
 }
 
 impl Routes {
-    pub fn new(config: Arc<MinionConfig>, last_good: Option<Route>) -> Self {
-        Self { config, memory: Mutex::new(Memory { last_good, suspect: false }) }
+    pub fn new(config: Arc<MinionConfig>, host: &str, port: u16, last_good: Option<Route>) -> Self {
+        let memory = Mutex::new(Memory { last_good, suspect: false });
+        Self { config, host: host.to_owned(), port, memory }
     }
 
     /// Takes note of a failure.
@@ -57,7 +60,7 @@ impl Routes {
 
     /// Connects to the master's request port, looking its name up afresh.
     pub async fn dial(&self) -> Result<(Route, Connection), LinkError> {
-        let addresses = resolve(&self.config).await?;
+        let addresses = resolve(&self.config, &self.host, self.port).await?;
         let (mut route, mut connection) = self.race(&addresses).await?;
         let suspect = lock(&self.memory).suspect;
         if suspect && health(&self.config, route).await == Health::DropsLargePackets {
@@ -74,6 +77,15 @@ impl Routes {
         }
         *lock(&self.memory) = Memory { last_good: Some(route), suspect: false };
         Ok((route, connection))
+    }
+
+    /// Whether the address that was last used answers a new connection at once.
+    pub async fn is_greeted(&self) -> bool {
+        let Some(route) = lock(&self.memory).last_good else { return false };
+        matches!(
+            timeout(HEAD_START, open(&self.config, route, SocketType::Dealer)).await,
+            Ok(Ok(_))
+        )
     }
 
     async fn race(&self, addresses: &[SocketAddr]) -> Result<(Route, Connection), LinkError> {
@@ -116,14 +128,8 @@ impl Routes {
     }
 }
 
-async fn resolve(config: &MinionConfig) -> Result<Vec<SocketAddr>, LinkError> {
-    let (host, port) =
-        config.masters().next().ok_or_else(|| LinkError::Local("no master is named".into()))?;
-    resolve_master(config, host, port).await
-}
-
 /// A master's addresses, with those of the family that `ipv6` asks for first.
-pub async fn resolve_master(
+pub async fn resolve(
     config: &MinionConfig,
     host: &str,
     port: u16,

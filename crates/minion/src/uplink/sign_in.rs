@@ -18,25 +18,24 @@ impl Uplink {
 
         let believed = trust.pinned.as_ref().filter(|pinned| trust.check_finger(pinned).is_ok());
         let stored = believed.filter(|_| !trust.always_verify_endorsement);
-        let mut keys = match stored.and_then(|master| self.identity.link_secret(master)) {
+        let mut keys = match stored.and_then(|master| self.identity.link_secret(&self.name, master))
+        {
             Some(secret) => self.resume(route, &mut connection, &secret).await?,
             None => None,
         };
         if keys.is_none() {
             let Admission { master, grant } = self.sign_in(route, &mut connection, &trust).await?;
-            if trust.pinned.as_ref() != Some(&master) {
-                self.identity.pin(&master)?;
-            }
+            self.identity.pin(&master).map_err(|error| LinkError::SignIn(error.to_string()))?;
             let secret = match grant {
                 Grant::Native(secret) => secret,
                 Grant::Classic(keys) => {
-                    self.identity.forget_link_secret()?;
+                    self.identity.forget_link_secret(&self.name)?;
                     let classic =
                         Classic::new(Arc::clone(&self.config), route, *keys, Some(connection));
                     return Ok(Session::Classic(Arc::new(classic)));
                 }
             };
-            if let Err(error) = self.identity.store_link_secret(&master, &secret) {
+            if let Err(error) = self.identity.store_link_secret(&self.name, &master, &secret) {
                 tracing::warn!("The next connection will need RSA again: {error}");
             }
             keys = self.resume(route, &mut connection, &secret).await?;

@@ -10,6 +10,8 @@ use crate::{Error, MinionId};
 
 /// With `zmq_filtering`, the topic that every minion subscribes to.
 pub const BROADCAST_TOPIC: &[u8] = b"broadcast";
+/// With `order_masters`, a publish that has its minions' topics also goes out under this one.
+pub const SYNDIC_TOPIC: &[u8] = b"syndic";
 
 /// With `zmq_filtering`, the topic of one minion.
 pub fn topic_of(minion: &MinionId) -> Vec<u8> {

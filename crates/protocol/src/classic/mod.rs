@@ -5,7 +5,7 @@ mod envelope;
 mod session;
 mod sign_in;
 
-pub use broadcast::{BROADCAST_TOPIC, Broadcaster, Listener, topic_of};
+pub use broadcast::{BROADCAST_TOPIC, Broadcaster, Listener, SYNDIC_TOPIC, topic_of};
 pub use envelope::{BAD_LOAD, Envelope, Opened, Sealed, clear_request};
 pub use session::{Credentials, Expected, Session};
 pub use sign_in::{

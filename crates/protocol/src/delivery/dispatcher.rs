@@ -31,6 +31,8 @@ pub enum Change {
     State(Jid, MinionId, State),
     /// Only a minion's first result for a job is kept.
     Result(MinionId, JobReturn),
+    /// What finds the job behind a result again, if a minion started it by itself.
+    Token(Jid, String),
     Dialect(MinionId, Option<Dialect>),
 }
 

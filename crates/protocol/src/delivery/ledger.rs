@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Display;
 
 use super::{Order, Report, Ticket};
+use crate::Jid;
 use crate::job::Job;
 
 /// What a journal holds for one ticket.
@@ -43,7 +44,7 @@ pub enum Reaction {
 
 pub struct Ledger {
     entries: BTreeMap<Ticket, Entry>,
-    /// For each origin, the highest serial that has been pruned. Nothing at or below it is started.
+    /// For each origin, the highest serial that has been pruned.
     floors: BTreeMap<u64, i64>,
     /// Tickets that need nothing more, oldest first.
     settled: VecDeque<Ticket>,
@@ -68,9 +69,11 @@ impl Ledger {
         let (Order::Run { ticket, job } | Order::Withdraw { ticket, job }) = order else {
             return self.acknowledge(order.ticket(), journal);
         };
-        let is_pruned =
-            self.floors.get(&ticket.origin).is_some_and(|floor| ticket.serial <= *floor);
         let run = matches!(order, Order::Run { .. });
+        // Where serials come in no order, one below the floor is most likely new. That is reason
+        // enough to run it, but not to promise that it never ran.
+        let is_pruned = (ticket.is_in_series() || !run)
+            && self.floors.get(&ticket.origin).is_some_and(|floor| ticket.serial <= *floor);
         let recorded = match self.entries.get(ticket) {
             Some(Entry::Running) => return Reaction::Report(Report::Accepted),
             // An end is sent unasked, again and again until it is acknowledged.
@@ -82,7 +85,9 @@ impl Ledger {
             Some(Entry::Acknowledged) => return Reaction::Report(Report::Forgotten),
             None if run && is_quick(job) => return Reaction::Answer,
             // A missing record proves nothing if there may have been one, or never would be.
-            None if is_pruned || is_quick(job) => return Reaction::Report(Report::Forgotten),
+            None if is_pruned || is_quick(job) || self.has_twin(*ticket, &job.jid) => {
+                return Reaction::Report(Report::Forgotten);
+            }
             None if run => journal.accept(*ticket, job).map(|()| {
                 self.entries.insert(*ticket, Entry::Running);
                 Reaction::Start
@@ -113,6 +118,16 @@ impl Ledger {
         self.entries.iter().filter(|(_, it)| **it == entry).map(|(ticket, _)| *ticket).collect()
     }
 
+    /// Whether the same job has come by another path. A classic hop drops its ticket and keeps its jid.
+    fn has_twin(&self, ticket: Ticket, jid: &Jid) -> bool {
+        if ticket.is_classic() {
+            let issued = Ticket { origin: Ticket::OWN_ORIGIN + 1, ..ticket };
+            self.entries.range(issued..=Ticket { origin: u64::MAX, ..ticket }).next().is_some()
+        } else {
+            ticket.is_in_series() && self.entries.contains_key(&Ticket::classic(jid))
+        }
+    }
+
     fn acknowledge(&mut self, ticket: Ticket, journal: &mut impl Journal) -> Reaction {
         // On failure the end stays due, is sent again, and is acknowledged again.
         if self.entries.get(&ticket) == Some(&Entry::Ended) && journal.acknowledge(ticket).is_ok() {
@@ -129,7 +144,7 @@ impl Ledger {
         }
         let oldest: Vec<_> = self.settled.iter().copied().take(self.keep).collect();
         // Raised even if pruning fails: it may have got as far as dropping some tickets.
-        for ticket in oldest.iter().filter(|ticket| !ticket.is_classic()) {
+        for ticket in &oldest {
             let floor = self.floors.entry(ticket.origin).or_insert(ticket.serial);
             *floor = ticket.serial.max(*floor);
         }

@@ -3,6 +3,7 @@
 //! The master's half is the [`Dispatcher`], and the minion's is the [`Ledger`]. Both are told the
 //! time and what happened, and say what to do, so the simulation runs the very code that ships.
 
+mod courier;
 mod dispatcher;
 mod ledger;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+pub use courier::Courier;
 pub use dispatcher::{Audience, Change, Dispatcher, OpenJob, Saved, Step};
 pub use ledger::{Entry, Journal, Ledger, Reaction};
 use serde::{Deserialize, Serialize};
@@ -33,10 +35,12 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    /// Stands for every Salt master. Their jobs come in no order, so no floor applies to them.
+    /// Stands for every Salt master, and every client that chooses a jid. Their jobs come in no order.
     pub const CLASSIC_ORIGIN: u64 = 0;
+    /// Stands for the minion itself, which starts scheduled jobs.
+    pub const OWN_ORIGIN: u64 = 1;
 
-    /// The ticket under which a minion journals a broadcast job.
+    /// The ticket of a job that has only its jid to be known by, whichever way it comes.
     pub fn classic(jid: &Jid) -> Self {
         let time = jid.time().filter(|time| Jid::at(*time) == *jid);
         let hash = || i64::from_str_radix(&crypto::sha256_hex(jid.as_str())[..15], 16).unwrap_or(0);
@@ -48,6 +52,15 @@ impl Ticket {
 
     pub fn is_classic(self) -> bool {
         self.origin == Self::CLASSIC_ORIGIN
+    }
+
+    pub fn is_own(self) -> bool {
+        self.origin == Self::OWN_ORIGIN
+    }
+
+    /// Whether a job store issued it, so that its origin's serials only rise.
+    pub fn is_in_series(self) -> bool {
+        !self.is_classic() && !self.is_own()
     }
 }
 

@@ -30,6 +30,13 @@ pub enum Verdict {
     },
 }
 
+impl Verdict {
+    /// A verdict that has nothing to add to the state.
+    pub fn of(state: State) -> Self {
+        Self::NoResult { state, held_until: None, absence: None, trouble: None }
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // Scripts look for these words.

@@ -38,6 +38,8 @@ pub struct Keeper {
     /// When each minion last signed in as a classic one.
     classic_since: HashMap<MinionId, Instant>,
     followers: HashMap<Jid, Vec<mpsc::UnboundedSender<Update>>>,
+    /// The jids that the present batch has given to minions' own jobs.
+    tokens: HashMap<String, Jid>,
     /// Those who wait for the present batch to be stored.
     waiting: Vec<Reply<()>>,
     /// Revocations that are not yet stored. Nobody would ask for them again.
@@ -54,7 +56,7 @@ impl Keeper {
             );
         }
         let dispatcher = Dispatcher::new(saved, restored);
-        let (links, classic_since, followers, waiting, revoked) = Default::default();
+        let (links, classic_since, followers, tokens, waiting, revoked) = Default::default();
         let mut this = Self {
             master,
             store,
@@ -63,6 +65,7 @@ impl Keeper {
             links,
             classic_since,
             followers,
+            tokens,
             waiting,
             revoked,
             is_failing: false,
@@ -160,8 +163,14 @@ impl Keeper {
                 }
                 self.waiting.push(reply);
             }
-            Task::Report(link, ticket, report) => {
+            Task::Report(link, ticket, mut report) => {
                 let minion = link.minion.id().clone();
+                if let Report::Returned(result) = &mut report
+                    && result.jid.as_str() == JobReturn::NEW_JID
+                {
+                    let token = format!("{minion}/{:x}/{ticket}", link.journal.0);
+                    self.give_jid(&minion, result, Some(token))?;
+                }
                 if let (Report::CannotJournal(cause), Some(jid)) =
                     (&report, self.dispatcher.jid(ticket))
                 {
@@ -178,11 +187,7 @@ impl Keeper {
             }
             Task::Return(minion, mut result, reply) => {
                 if result.jid.as_str() == JobReturn::NEW_JID {
-                    result.jid = self.issue()?.1;
-                    let arg = result.details.get("fun_args").cloned();
-                    result
-                        .details
-                        .extend(map! { "arg" => arg, "tgt_type" => "glob", "tgt" => &minion });
+                    self.give_jid(&minion, &mut result, None)?;
                 }
                 self.dispatcher.returned(&minion, result);
                 self.waiting.push(reply);
@@ -220,6 +225,27 @@ impl Keeper {
         Ok(())
     }
 
+    /// Names a job that no master published. With the same `token`, it gets the same name again.
+    fn give_jid(
+        &mut self,
+        minion: &MinionId,
+        result: &mut JobReturn,
+        token: Option<String>,
+    ) -> store::Result<()> {
+        let known = token.as_ref().map(|token| match self.tokens.get(token) {
+            Some(jid) => Ok(Some(jid.clone())),
+            None => self.store.jid_of(token),
+        });
+        result.jid = match known.transpose()?.flatten() {
+            Some(jid) => jid,
+            None => self.issue()?.1,
+        };
+        self.tokens.extend(token.map(|token| (token, result.jid.clone())));
+        let arg = result.details.get("fun_args").cloned();
+        result.details.extend(map! { "arg" => arg, "tgt_type" => "glob", "tgt" => minion });
+        Ok(())
+    }
+
     fn revoke(&mut self, mut minions: Vec<MinionId>) {
         match self.master.accepted.departed() {
             Ok(is_gone) => {
@@ -253,7 +279,8 @@ impl Keeper {
 
     /// Stores the present step and then acts on it. The inner error is why it could not be stored.
     fn commit(&mut self) -> store::Result<Result<(), String>> {
-        let step = self.dispatcher.take_step();
+        let mut step = self.dispatcher.take_step();
+        step.changes.extend(self.tokens.drain().map(|(token, jid)| Change::Token(jid, token)));
         let stored = if step.changes.is_empty() {
             Ok(Vec::new())
         } else {
@@ -314,7 +341,7 @@ impl Keeper {
                 );
                 self.notify(&returned.jid, Update::Result(minion, returned.result));
             }
-            Change::Published(_) | Change::Dialect(..) => {}
+            Change::Published(_) | Change::Token(..) | Change::Dialect(..) => {}
         }
     }
 

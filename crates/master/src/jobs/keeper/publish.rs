@@ -60,8 +60,11 @@ impl Keeper {
         if matched.minions.is_empty() {
             return Ok(Ok((matched, None)));
         }
-        let (ticket, issued) = self.issue()?;
-        let jid = chosen.unwrap_or(issued);
+        // Another master may be given the same jid, and a minion of both must run the job once.
+        let (ticket, jid) = match chosen {
+            Some(jid) => (Ticket::classic(&jid), jid),
+            None => self.issue()?,
+        };
         let earlier = match self.choice(&jid, &command, &matched.minions, is_estimate)? {
             Choice::New => None,
             Choice::MoreMinions(earlier) => Some(earlier),

@@ -146,6 +146,7 @@ impl Store {
                         row.results.insert(minion.clone(), author);
                     }
                 }
+                Change::Token(..) => unreachable!("no minion here starts a job by itself"),
                 Change::Dialect(minion, dialect) => {
                     cx.note("store", format_args!("{minion} speaks {dialect:?}"));
                     dialects.remove(minion);
