@@ -19,6 +19,7 @@ mod implementation;
 mod invocation;
 mod jobs;
 mod keys;
+pub mod manual;
 mod node;
 mod peer;
 mod port;

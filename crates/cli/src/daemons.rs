@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use saltire_config::{CommonConfig, MasterConfig, MinionConfig, disk};
-use saltire_master::PillarProcess;
+use saltire_master::ChildProcess;
 use saltire_minion::JobProcess;
 use saltire_value::Map;
 
@@ -69,8 +69,8 @@ impl DaemonFlags {
 }
 
 pub fn master() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == PillarProcess::FLAG) {
-        return pillars();
+    if let Some(process) = ChildProcess::receive() {
+        return child(process);
     }
     flags::run(|MasterFlags { daemon }| {
         let config = MasterConfig::load(&daemon.common.config_dir, daemon.overrides()?)?;
@@ -109,15 +109,15 @@ fn job() -> ExitCode {
     }
 }
 
-fn pillars() -> ExitCode {
-    let served = PillarProcess::receive().and_then(|process| {
+fn child(process: io::Result<ChildProcess>) -> ExitCode {
+    let served = process.and_then(|process| {
         logging::init(&process.config, &process.config.log_file);
         process.run()
     });
     match served {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            flags::warn(format_args!("A process for pillars failed: {error}"));
+            flags::warn(format_args!("A child of the master failed: {error}"));
             ExitCode::FAILURE
         }
     }

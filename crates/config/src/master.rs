@@ -134,10 +134,12 @@ options! {
 
     /// Event tags, as globs, and the reactor files that each sets off; or a file that holds that list.
     reactor: Value = list![];
-    /// How many reactions may be under way at once.
+    /// How many runners and other functions each reactor file may have running on the master at once.
     reactor_worker_threads: usize as Size = 10;
-    /// How many more may wait.
+    /// How many events each reactor file may have under way or waiting. More are dropped, and logged.
     reactor_worker_hwm: usize as Size = 10_000;
+    /// How long a reactor file may take to render. Salt has no such option, and no limit.
+    reactor_render_timeout: Duration as Period = 60;
     /// Store runners' results as jobs.
     runner_returns: bool = true;
     /// For minions whose ids match each regular expression, the functions that they may publish.
@@ -177,8 +179,16 @@ options! {
 impl MasterConfig {
     /// Reads `master` and what it includes. `overrides`, from flags, win over the files.
     pub fn load(config_dir: impl AsRef<Path>, overrides: Map) -> Result<Self, Error> {
-        let settings = Settings::load(Role::Master, config_dir.as_ref(), overrides)?;
-        let mut config = Self::read(&settings, CommonConfig::from_settings(&settings)?)?;
+        Self::from_settings(&Settings::load(Role::Master, config_dir.as_ref(), overrides)?)
+    }
+
+    /// Rebuilds a loaded configuration from its `raw`, without touching the disk.
+    pub fn from_raw(raw: Map) -> Result<Self, Error> {
+        Self::from_settings(&Settings::from(raw))
+    }
+
+    fn from_settings(settings: &Settings) -> Result<Self, Error> {
+        let mut config = Self::read(settings, CommonConfig::from_settings(settings)?)?;
         if config.keep_jobs_seconds == Some(DAY) {
             config.keep_jobs_seconds = config.keep_jobs;
         }

@@ -2,9 +2,11 @@
 
 mod authenticated;
 mod bus;
+mod child;
 mod classic;
 mod commands;
 mod daemon;
+mod errand;
 mod identity;
 mod jobs;
 pub mod keys;
@@ -20,7 +22,7 @@ pub mod store;
 mod targeting;
 mod workers;
 
+pub use child::ChildProcess;
 pub use daemon::run;
 pub use minion_data::forget_minion;
-pub use pillar::PillarProcess;
 pub use pillar::functions as pillar_functions;

@@ -1,7 +1,6 @@
 //! Minions' pillars. Templates run in other processes, so that none can stall or end the master.
 
 mod cache;
-mod pool;
 mod process;
 mod runner;
 
@@ -16,10 +15,10 @@ use saltire_value::{Map, Value, list, map, python};
 use tokio::task::spawn_blocking;
 
 pub use self::cache::Cache;
-use self::pool::Pool;
-use self::process::Task;
-pub use self::process::{PillarProcess, context_for};
+use self::process::{Reply, Task};
+pub use self::process::{context_for, serve};
 pub use self::runner::functions;
+use crate::child::{Limits, Pool, Role};
 use crate::minion_data::Bank;
 
 pub struct Pillars {
@@ -27,7 +26,7 @@ pub struct Pillars {
     /// The pillar that each minion's daemon holds. Targets are matched against it.
     pub held: Bank,
     cache: Cache,
-    pool: Pool,
+    pool: Pool<MinionId>,
 }
 
 /// What the asker will do with a pillar.
@@ -72,10 +71,12 @@ impl Order {
 
 impl Pillars {
     pub fn new(config: &Arc<MasterConfig>) -> Arc<Self> {
+        let limits =
+            Limits { per_owner: 2, time: config.pillar_timeout, time_option: "pillar_timeout" };
         Arc::new(Self {
             held: Bank::of_pillars(config),
             cache: Cache::new(config),
-            pool: Pool::new(Arc::clone(config)),
+            pool: Pool::new(Role::Pillars, Arc::clone(config), limits),
             config: Arc::clone(config),
         })
     }
@@ -131,7 +132,7 @@ impl Pillars {
     async fn compile(&self, Order { minion, query, .. }: &Order, grains: Map) -> Map {
         let (saltenv, pillarenv) = (query.saltenv.clone(), query.pillarenv.clone());
         let task = Task { minion: minion.clone(), grains, saltenv, pillarenv };
-        self.pool.compile(&task).await.unwrap_or_else(|cause| {
+        self.pool.ask::<Reply>(minion.clone(), &task).await.flatten().unwrap_or_else(|cause| {
             tracing::error!("The pillar of {minion} was not compiled: {cause}");
             map! { ERRORS => list![format!("The master did not compile the pillar: {cause}")] }
         })

@@ -1,7 +1,5 @@
 //! `saltutil.runner`, by which a pillar's template calls a runner.
 
-use std::io;
-
 use jiff::Timestamp;
 use saltire_config::MasterConfig;
 use saltire_modules::function::{Arguments, Kwargs, Registry};
@@ -9,7 +7,8 @@ use saltire_modules::{Context, Error, Result, function, functions};
 use saltire_protocol::Jid;
 use saltire_value::{Map, Value};
 
-use crate::runners::{self, Console};
+use crate::errand::Log;
+use crate::runners;
 
 /// What a pillar's templates can call on the master.
 pub fn functions() -> Registry<Context> {
@@ -40,17 +39,4 @@ fn runner(
     let (jid, user) = (Jid::at(Timestamp::now()), config.user.clone());
     let context = runners::Context { config, jid, user, console: Box::new(Log) };
     Ok(context.run(&runners::builtin(), &name, Arguments { positional, keyword })?.value)
-}
-
-struct Log;
-
-impl Console for Log {
-    fn line(&self, text: &str) -> io::Result<()> {
-        tracing::info!("{text}");
-        Ok(())
-    }
-
-    fn progress(&self, event: Map) {
-        tracing::debug!("{event:?}");
-    }
 }

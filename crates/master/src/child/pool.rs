@@ -1,0 +1,88 @@
+//! Children that render templates. They start when needed, and do one task at a time.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use saltire_config::MasterConfig;
+use saltire_transport::lock;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+
+use super::{Child, Role};
+
+/// Values that refer to themselves are never freed, so a process is replaced in time.
+const MAX_TASKS: usize = 1000;
+const IDLE_TIME: Duration = Duration::from_secs(600);
+
+pub struct Limits {
+    /// How many processes one owner may have at work, so that none can take them all.
+    pub per_owner: usize,
+    /// How long a task may take once its turn has come.
+    pub time: Duration,
+    /// The option that sets `time`.
+    pub time_option: &'static str,
+}
+
+pub struct Pool<Owner> {
+    role: Role,
+    config: Arc<MasterConfig>,
+    limits: Limits,
+    places: Semaphore,
+    turns: Mutex<HashMap<Owner, Arc<Semaphore>>>,
+    /// The last is used first, so that the rest can end.
+    idle: Mutex<Vec<(Worker, Instant)>>,
+}
+
+struct Worker {
+    child: Child,
+    tasks_done: usize,
+}
+
+impl<Owner: Eq + Hash> Pool<Owner> {
+    pub fn new(role: Role, config: Arc<MasterConfig>, limits: Limits) -> Self {
+        // Templates wait for commands as well as for the processor.
+        let processors = std::thread::available_parallelism().map_or(1, usize::from);
+        let places = Semaphore::new((2 * processors).clamp(8, 32));
+        Self { role, config, limits, places, turns: Mutex::default(), idle: Mutex::default() }
+    }
+
+    /// If this fails or is dropped, its process is ended, with all that it has started.
+    pub async fn ask<R: DeserializeOwned>(
+        &self,
+        owner: Owner,
+        task: &impl Serialize,
+    ) -> Result<R, String> {
+        let Limits { per_owner, time, time_option } = self.limits;
+        let new = || Arc::new(Semaphore::new(per_owner));
+        let turns = Arc::clone(lock(&self.turns).entry(owner).or_insert_with(new));
+        let _turn = turns.acquire().await;
+        let _place = self.places.acquire().await;
+
+        let mut worker = match self.take_idle() {
+            Some(worker) => worker,
+            None => Worker { child: Child::start(self.role, &self.config).await?, tasks_done: 0 },
+        };
+        let too_long = |_| format!("it took over {} s (`{time_option}`)", time.as_secs_f64());
+        let reply = timeout(time, worker.child.ask(task)).await.map_err(too_long)??;
+        worker.tasks_done += 1;
+        if worker.tasks_done < MAX_TASKS {
+            lock(&self.idle).push((worker, Instant::now()));
+        }
+        Ok(reply)
+    }
+
+    pub fn tidy(&self) {
+        lock(&self.idle).retain(|(_, since)| since.elapsed() < IDLE_TIME);
+        lock(&self.turns).retain(|_, turns| Arc::strong_count(turns) > 1);
+    }
+
+    fn take_idle(&self) -> Option<Worker> {
+        let mut idle = lock(&self.idle);
+        idle.retain_mut(|(worker, _)| worker.child.is_alive());
+        idle.pop().map(|(worker, _)| worker)
+    }
+}
