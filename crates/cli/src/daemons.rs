@@ -1,4 +1,4 @@
-//! `salt-master` and `salt-minion`.
+//! `salt-master`, `salt-minion` and `salt-syndic`.
 
 use std::fs::File;
 use std::io;
@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use saltire_config::{CommonConfig, MasterConfig, MinionConfig, disk};
+use saltire_config::{CommonConfig, MasterConfig, MinionConfig, SyndicConfig, disk};
 use saltire_master::ChildProcess;
 use saltire_minion::JobProcess;
 use saltire_value::Map;
@@ -35,6 +35,14 @@ struct MinionFlags {
     disable_keepalive: bool,
 }
 
+/// Run the syndic, which passes jobs from the masters above to the master on this host
+#[derive(Debug, Parser)]
+#[command(name = "salt-syndic")]
+struct SyndicFlags {
+    #[command(flatten)]
+    daemon: DaemonFlags,
+}
+
 #[derive(Args, Debug)]
 struct DaemonFlags {
     /// The account to run as
@@ -55,15 +63,14 @@ struct DaemonFlags {
 }
 
 impl DaemonFlags {
-    fn overrides(&self) -> Result<Map, Failure> {
+    /// `prefix` is that of the daemon's options for its account, its pid file and its log.
+    fn overrides(&self, prefix: &str) -> Result<Map, Failure> {
         Failure::refuse_unsupported(&[("--daemon", self.daemon)])?;
         let given = [("user", &self.user), ("pidfile", &self.pidfile)];
-        let mut options = self.log.overrides("log_file");
-        options.extend(
-            given
-                .into_iter()
-                .filter_map(|(option, value)| Some((option.into(), value.as_ref()?.into()))),
-        );
+        let mut options = self.log.overrides(&format!("{prefix}log_file"));
+        options.extend(given.into_iter().filter_map(|(option, value)| {
+            Some((format!("{prefix}{option}").into(), value.as_ref()?.into()))
+        }));
         Ok(options)
     }
 }
@@ -73,7 +80,7 @@ pub fn master() -> ExitCode {
         return child(process);
     }
     flags::run(|MasterFlags { daemon }| {
-        let config = MasterConfig::load(&daemon.common.config_dir, daemon.overrides()?)?;
+        let config = MasterConfig::load(&daemon.common.config_dir, daemon.overrides("")?)?;
         let _pid_file = prepare(&config)?;
         // Each minion takes two descriptors. A minion's limit stays as it is: its commands inherit it.
         let limit = getrlimit(Resource::Nofile);
@@ -87,11 +94,20 @@ pub fn minion() -> ExitCode {
         return job();
     }
     flags::run(|MinionFlags { daemon, disable_keepalive: _ }| {
-        let config = MinionConfig::load(&daemon.common.config_dir, daemon.overrides()?)?;
+        let config = MinionConfig::load(&daemon.common.config_dir, daemon.overrides("")?)?;
         let _pid_file = prepare(&config)?;
         Ok(finish(
             saltire_minion::run(config).map_err(|error| (error.to_string(), error.exit_code())),
         ))
+    })
+}
+
+pub fn syndic() -> ExitCode {
+    flags::run(|SyndicFlags { daemon }| {
+        let config = SyndicConfig::load(&daemon.common.config_dir, daemon.overrides("syndic_")?)?;
+        let _pid_file = prepare(&config.local)?;
+        let end = saltire_master::syndic::run(config);
+        Ok(finish(end.map_err(|error| (error.to_string(), error.exit_code()))))
     })
 }
 

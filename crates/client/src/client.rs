@@ -17,15 +17,25 @@ use crate::{Error, Fate};
 #[derive(Clone)]
 pub struct Client {
     socket: PathBuf,
+    /// If the master may have syndics, only a ping finds all its minions. This is its timeout.
+    pub(crate) asks_around: Option<Duration>,
 }
 
 impl Client {
     pub fn new(config: &MasterConfig) -> Self {
-        Self { socket: config.sock_dir.join(local::SOCKET) }
+        let asks_around = config.order_masters.then_some(config.timeout);
+        Self { socket: config.sock_dir.join(local::SOCKET), asks_around }
     }
 
     /// The minions that `target` stands for now.
     pub fn matching(&self, target: &Target) -> Result<Matched, Error> {
+        if let Some(timeout) = self.asks_around {
+            let roll =
+                self.roll_call(target, timeout, None).map_err(|it| it.leaving(Fate::NotSent))?;
+            let mut minions = [roll.up, roll.down].concat();
+            minions.sort();
+            return Ok(Matched { minions, missing: roll.unknown });
+        }
         match self.ask(&Request::Match(target.clone())).map_err(|it| it.leaving(Fate::NotSent))? {
             Reply::Matched(matched) => Ok(matched),
             other => Err(unexpected(&other)),

@@ -52,13 +52,16 @@ impl Client {
         Ok(answers)
     }
 
-    /// Who is up, by their links. Only classic minions, which have none, are pinged.
+    /// Who is up, by their links. Only classic minions, which have none, are pinged; with syndics, all are.
     pub fn census(
         &self,
         target: &Target,
         timeout: Duration,
         limit: Option<Duration>,
     ) -> Result<RollCall, Error> {
+        if self.asks_around.is_some() {
+            return self.roll_call(target, timeout, limit);
+        }
         let (minions, unknown) = self.presence(target)?;
         let classic = minions.iter().filter(|it| matches!(it.contact, Contact::Classic { .. }));
         let classic = Target::list(classic.map(|it| &it.minion));
@@ -94,19 +97,25 @@ impl Client {
         let start = Instant::now();
         let time_left =
             || limit.map_or(Duration::MAX, |limit| limit.saturating_sub(start.elapsed()));
+        let (mut down, mut unknown) = (BTreeSet::from_iter(minions), BTreeSet::from_iter(missing));
         let (mut up, mut absences) = (BTreeSet::new(), BTreeMap::new());
         while let Ok(answer) = answers.recv_timeout(time_left()) {
             let Answer { minion, result } = answer?;
             match result {
-                Ok(_) => up.extend([minion]),
-                Err(Verdict::NoResult { absence, .. }) => {
-                    absences.extend(absence.map(|it| (minion, it)))
+                Ok(_) => _ = up.insert(minion),
+                Err(Verdict::NoSuchMinion) => _ = unknown.insert(minion),
+                Err(verdict) => {
+                    absences.extend(verdict.absence().map(|it| (minion.clone(), it.clone())));
+                    down.insert(minion);
                 }
-                Err(Verdict::NoSuchMinion) => {}
             }
         }
-        let down = minions.into_iter().filter(|minion| !up.contains(minion)).collect();
-        Ok(RollCall { up: up.into_iter().collect(), down, absences, unknown: missing })
+        Ok(RollCall {
+            down: down.difference(&up).cloned().collect(),
+            up: up.into_iter().collect(),
+            absences,
+            unknown: unknown.into_iter().collect(),
+        })
     }
 
     /// Draws `count` of a job's minions at random, from those that are up and have its functions.
@@ -116,9 +125,12 @@ impl Client {
         let unsent = |error: Error| error.leaving(Fate::NotSent);
         let mut published =
             self.publish(request(listing, job.target.clone(), job.timeout)).map_err(unsent)?;
-        let mut minions = Vec::new();
+        let (mut minions, mut missing) = (Vec::new(), Vec::new());
         for answer in &mut published {
             let Answer { minion, result } = answer.map_err(unsent)?;
+            if result == Err(Verdict::NoSuchMinion) {
+                missing.push(minion.clone());
+            }
             let listed = result.as_ref().ok().and_then(|listed| listed.value.as_list());
             if listed.is_some_and(|listed| wanted.iter().all(|fun| listed.contains(fun))) {
                 minions.push(minion);
@@ -127,6 +139,6 @@ impl Client {
         minions.shuffle(&mut rand::rng());
         minions.truncate(count);
         minions.sort();
-        Ok(Matched { minions, ..published.matched })
+        Ok(Matched { minions, missing })
     }
 }

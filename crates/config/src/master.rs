@@ -158,6 +158,8 @@ options! {
     /// The ids that may be syndics, each with globs for the minions that it may answer for. If this
     /// is unset, any accepted id may be one. Salt has no such option.
     syndics: Option<IndexMap<String, Vec<Glob>>>;
+    /// How long a command waits for a Salt syndic to name its minions. Ours always says at once.
+    syndic_wait: Duration = 5;
     /// The master above this one, or a list of them, to which `salt-syndic` connects.
     syndic_master: Vec<MasterAddress>;
     /// Their `ret_port`, unless `syndic_master` names a port. By default, the minion's `master_port`.

@@ -89,8 +89,8 @@ pub(crate) const NEEDLESS: &[(&str, &str)] = &[
          reactor_refresh_interval",
     ),
     (
-        "a syndic says whom it passed a job to, and sends each result at once, until it is taken",
-        "syndic_wait syndic_retries syndic_event_forward_timeout syndic_jid_forward_cache_hwm",
+        "a syndic sends each result at once, and again until it is taken",
+        "syndic_retries syndic_event_forward_timeout syndic_jid_forward_cache_hwm",
     ),
     ("missing folders are always made, and existing ones are never changed", "verify_env"),
     (

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use nix::unistd::{Uid, User};
 use saltire_protocol::MAX_MESSAGE;
-use saltire_protocol::local::{self, KEEPALIVE, Matched, Publish, Reply, Request};
+use saltire_protocol::local::{self, KEEPALIVE, Matched, Publish, Reply, Request, SyndicRequest};
 use saltire_transport::retry_accept;
 use saltire_value::msgpack;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -98,6 +98,7 @@ async fn answer(
             let following = master.jobs.cancel(jid).await?;
             return Ok(Reply::States(jobs::settle(master, following, timeout).await));
         }
+        Request::Syndic(request) => return serve_syndic(master, request).await,
         Request::Match(target) => {
             return Ok(Reply::Matched(targeting::resolve(master, target).await?.matched));
         }
@@ -111,6 +112,24 @@ async fn answer(
         }
     }
     Ok(Reply::Done)
+}
+
+async fn serve_syndic(master: &Arc<Master>, request: SyndicRequest) -> Result<Reply, String> {
+    if master.config.syndic_master.is_empty() {
+        return Err("it was started without `syndic_master`, and must be restarted".into());
+    }
+    Ok(match request {
+        SyndicRequest::Attach { upstreams } => {
+            Reply::Store(master.jobs.attach_syndic(upstreams).await?)
+        }
+        SyndicRequest::Relay { upstream, relay } => {
+            jobs::relay(master, upstream, relay).await?.map_or(Reply::Done, Reply::Account)
+        }
+        SyndicRequest::Fetch(wanted) => Reply::News(master.jobs.news(wanted).await?),
+        SyndicRequest::Delivered(receipts) => {
+            master.jobs.delivered(receipts).await.map(|()| Reply::Done)?
+        }
+    })
 }
 
 async fn publish(

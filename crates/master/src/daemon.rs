@@ -8,7 +8,7 @@ use std::{io, thread};
 use saltire_config::{MasterConfig, disk};
 use saltire_modules::files::Roots;
 use saltire_protocol::classic::VERSION;
-use saltire_protocol::local;
+use saltire_protocol::{MinionId, local};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
@@ -19,7 +19,7 @@ use crate::identity::Identity;
 use crate::jobs::{Jobs, Keeper};
 use crate::keys::{AcceptedKeys, Admissions, KeyStore};
 use crate::minion_data::Bank;
-use crate::native::Links;
+use crate::native::{Link, Links, Role};
 use crate::pillar::Pillars;
 use crate::store::Sqlite;
 use crate::workers::Workers;
@@ -34,6 +34,7 @@ pub(crate) struct Master {
     pub clear: ClearCommands,
     pub broadcast: Broadcast,
     pub links: Links,
+    pub syndics: Links,
     pub grains: Bank,
     pub pillars: Arc<Pillars>,
     pub roots: Roots,
@@ -42,6 +43,24 @@ pub(crate) struct Master {
     /// Two pools, so that a wave of sign-ins delays no minion that is already in.
     pub sign_in_workers: Workers,
     pub pillar_workers: Workers,
+}
+
+impl Master {
+    pub fn links_of(&self, role: Role) -> &Links {
+        match role {
+            Role::Minion => &self.links,
+            Role::Syndic => &self.syndics,
+        }
+    }
+
+    pub fn all_links(&self) -> Vec<Arc<Link>> {
+        [self.links.all(), self.syndics.all()].concat()
+    }
+
+    pub fn may_be_syndic(&self, id: &MinionId) -> bool {
+        let MasterConfig { order_masters, syndics, .. } = &*self.config;
+        *order_masters && syndics.as_ref().is_none_or(|listed| listed.contains_key(id.as_str()))
+    }
 }
 
 /// Runs the master until it is told to stop.
@@ -65,6 +84,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     keys.make_folders()?;
     let identity = Arc::new(Identity::load(&config)?);
     let store = Sqlite::open(&config.cachedir, config.job_cache).map_err(io::Error::other)?;
+    let store = store.with_upstreams(!config.syndic_master.is_empty());
 
     let mut tasks = JoinSet::new();
     let (jobs, inbox) = Jobs::new();
@@ -75,6 +95,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
         clear: ClearCommands::start(&config)?,
         broadcast: Broadcast::start(&config, &identity, &mut tasks)?,
         links: Links::new(presence::recall(&config)),
+        syndics: Links::new(Default::default()),
         grains: Bank::of_grains(&config),
         pillars: Pillars::new(&config),
         roots: Roots::new(&config),
@@ -142,6 +163,12 @@ fn warn_of_weak_options(config: &MasterConfig) {
              all seal their requests with one key, so any classic minion can read their results and \
              answer in their name. Nothing below version 2 is admitted.",
             config.minimum_auth_version
+        );
+    }
+    if config.order_masters && config.syndics.is_none() {
+        tracing::warn!(
+            "`order_masters` is on and `syndics` is not set: any accepted minion can pose as a syndic, \
+             read every job, and answer for the minions beneath the others"
         );
     }
     if config.open_mode {

@@ -19,6 +19,7 @@ mod presence;
 mod requests;
 pub mod runners;
 pub mod store;
+pub mod syndic;
 mod targeting;
 mod workers;
 

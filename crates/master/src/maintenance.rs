@@ -75,8 +75,9 @@ pub async fn keys_changed(master: &Arc<Master>, rotate: bool) -> io::Result<()> 
         master.grains.unload_where(&is_gone);
         master.pillars.held.unload_where(&is_gone);
         master.links.forget_where(&is_gone);
+        master.syndics.forget_where(&is_gone);
         let void =
-            master.links.all().into_iter().filter(|link| !link.minion.is_still_accepted(master));
+            master.all_links().into_iter().filter(|link| !link.minion.is_still_accepted(master));
         let closed = void.inspect(|link| link.close("its key is no longer accepted"));
         io::Result::Ok(closed.map(|link| link.minion.id().clone()).collect())
     })?;
@@ -88,7 +89,7 @@ pub async fn keys_changed(master: &Arc<Master>, rotate: bool) -> io::Result<()> 
 
 async fn rotate_keys(master: &Arc<Master>) {
     master.broadcast.rotate().await;
-    master.links.all().iter().for_each(|link| link.rotate());
+    master.all_links().iter().for_each(|link| link.rotate());
     tracing::info!("Rotated the keys");
     master.bus.fire("key", || map! { "rotate_aes_key" => true });
     if master.config.ping_on_rotate {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use saltire_config::{MasterConfig, disk};
 use saltire_protocol::MinionId;
-use saltire_protocol::delivery::Absence;
+use saltire_protocol::delivery::{Absence, Gaps, Path, Roll, Standing, State};
 use saltire_protocol::local::{Contact, Presence};
 use saltire_value::msgpack;
 
@@ -50,6 +50,46 @@ pub fn absence(master: &Master, minion: &MinionId) -> Option<Absence> {
         .last_heard(minion)
         .is_none_or(|(heard, _)| heard < absence.since)
         .then_some(absence)
+}
+
+/// Where a job stands on a minion, by the path that says most.
+pub fn standing(master: &Master, roll: &Roll, minion: &MinionId) -> Option<Standing> {
+    let standing = |path: Path| Standing { absence: absence_on(master, &path), ..path.standing };
+    Standing::strongest(roll.paths(minion).map(standing))
+}
+
+pub fn gaps(master: &Master, roll: &Roll) -> Gaps {
+    let mut gaps = Gaps::new();
+    for gap in roll.gaps() {
+        let absence = if gap.via.is_some() {
+            absence_on(master, &gap)
+        } else {
+            syndic_absence(master, gap.to)
+        };
+        let standings =
+            gaps.remove(gap.to).into_iter().chain([Standing { absence, ..gap.standing }]);
+        gaps.extend(Standing::strongest(standings).map(|it| (gap.to.clone(), it)));
+    }
+    gaps
+}
+
+/// Why the end of a path cannot be reached: it is away, or the syndic on the way is.
+pub fn absence_on(master: &Master, Path { to, via, standing }: &Path) -> Option<Absence> {
+    let Some(syndic) = via else { return absence(master, to) };
+    let is_settled = !standing.state.is_open() && standing.state != State::Broadcast;
+    standing.absence.clone().or_else(|| {
+        let Absence { since, cause } = syndic_absence(master, syndic).filter(|_| !is_settled)?;
+        Some(Absence { since, cause: format!("its syndic {syndic} is away: {cause}") })
+    })
+}
+
+fn syndic_absence(master: &Master, syndic: &MinionId) -> Option<Absence> {
+    let (absence, _) = master.syndics.absence(syndic)?;
+    match master.sessions.last_heard(syndic).filter(|(heard, _)| *heard >= absence.since) {
+        Some((_, address)) if master.broadcast.subscriber_addresses().contains(&address) => None,
+        Some((since, _)) => Some(Absence { since, cause: "it is not subscribed".into() }),
+        None => Some(absence),
+    }
 }
 
 /// The absences that were last written down. They only improve messages, so a bad file is no fault.

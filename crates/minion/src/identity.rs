@@ -25,7 +25,7 @@ struct StoredSecret {
 }
 
 /// A host's minion and its syndic have one id and one key, but different masters.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
     Minion,
     Syndic,

@@ -11,7 +11,8 @@ use saltire_target::Target;
 use saltire_value::{Map, msgpack};
 use serde::{Deserialize, Serialize};
 
-use crate::delivery::{Absence, State};
+use crate::delivery::relay::{Account, News, Receipt, Relay, Wanted};
+use crate::delivery::{Absence, JournalId, State};
 use crate::job::{Answer, Command};
 use crate::{Jid, MinionId};
 
@@ -31,17 +32,43 @@ pub fn frame(message: &impl Serialize) -> Result<Vec<u8>, msgpack::Error> {
 pub enum Request {
     /// Answered by `Published`, and then, if it asks to wait, by `Answer`s and `Done`.
     /// Sent again with the same `token`, it gets the same job.
-    Publish { publish: Publish, token: String },
+    Publish {
+        publish: Publish,
+        token: String,
+    },
     /// Answered by `Answer`s, those that have been given before included, and `Done`.
-    Follow { jid: Jid, timeout: Duration },
+    Follow {
+        jid: Jid,
+        timeout: Duration,
+    },
     /// Answered by `States`, once the linked minions have said where they stand.
-    Cancel { jid: Jid, timeout: Duration },
+    Cancel {
+        jid: Jid,
+        timeout: Duration,
+    },
+    Syndic(SyndicRequest),
     /// Answered by `Presence`.
     Presence(Target),
     /// Answered by `Matched`.
     Match(Target),
     /// Key files have changed. `Done` comes when the change is in force.
-    KeysChanged { rotate: bool },
+    KeysChanged {
+        rotate: bool,
+    },
+}
+
+/// What `salt-syndic` asks of the master beneath it. The masters above go by its names for them.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SyndicRequest {
+    /// Answered by `Store`.
+    Attach { upstreams: Vec<String> },
+    /// Answered by `Account`, or by `Done` if that will come with the news.
+    Relay { upstream: String, relay: Relay },
+    /// Answered by `News`, as soon as there is any.
+    Fetch(Vec<Wanted>),
+    /// Answered by `Done`.
+    Delivered(Vec<Receipt>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,7 +92,8 @@ pub struct Publish {
 pub struct Matched {
     /// In the order of their ids.
     pub minions: Vec<MinionId>,
-    /// Ids that the target lists, but that have no accepted key.
+    /// Ids that the target lists, but that have no accepted key. For a job that goes to syndics too,
+    /// this is empty, and there may be answers for more than `minions`.
     pub missing: Vec<MinionId>,
 }
 
@@ -104,6 +132,9 @@ pub enum Reply {
         missing: Vec<MinionId>,
     },
     States(Vec<(MinionId, State)>),
+    Store(JournalId),
+    Account(Account),
+    News(Vec<(Receipt, News)>),
     /// The master is at work, and has nothing to say yet.
     Waiting,
     /// Exactly one comes for each minion.

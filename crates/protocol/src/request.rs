@@ -10,6 +10,9 @@ use crate::job::JobReturn;
 pub enum Request {
     #[serde(rename = "_return")]
     Return(JobReturn),
+    /// Results from beneath a syndic. Each load has a `jid`, and under `return` a map by minion.
+    #[serde(rename = "_syndic_return")]
+    SyndicReturn { load: Vec<Map> },
     #[serde(rename = "_minion_event")]
     Event(MinionEvent),
     /// Also how the master learns the minion's grains.
@@ -62,7 +65,7 @@ pub enum Request {
 impl Request {
     /// Whether asking twice does no more than asking once.
     pub fn is_repeatable(&self) -> bool {
-        !matches!(self, Self::Return(_) | Self::Event(_))
+        !matches!(self, Self::Return(_) | Self::SyndicReturn { .. } | Self::Event(_))
     }
 }
 

@@ -6,7 +6,7 @@ use saltire_client::Published;
 use saltire_protocol::local::{Contact, Publish};
 use saltire_protocol::{Jid, MinionId};
 use saltire_target::Target;
-use saltire_value::map;
+use saltire_value::{Map, map};
 
 use super::Salt;
 use super::report::{self, NON_ZERO, nothing_matched, shown};
@@ -84,6 +84,12 @@ impl Salt {
             }
         }
         drop(line);
+        // Only the syndics could say that none of their minions matches.
+        if tally.is_empty() {
+            self.printer.line("No minions matched the target.")?;
+            self.printer.print(&Map::new().into(), None, 0)?;
+            return Err(report::no_return());
+        }
         self.summarise(&tally, true)?;
         if tally.worst() == 0 { Ok(()) } else { Err(Failure::new(NON_ZERO)) }
     }

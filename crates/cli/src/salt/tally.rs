@@ -1,7 +1,7 @@
 //! How a job went, over all its minions.
 
 use saltire_protocol::MinionId;
-use saltire_protocol::job::{Answer, Verdict};
+use saltire_protocol::job::Answer;
 
 const RULE: &str = "-------------------------------------------";
 
@@ -26,8 +26,7 @@ impl Tally {
                 }
             }
             Err(verdict) => {
-                let is_away = matches!(verdict, Verdict::NoResult { absence: Some(_), .. });
-                self.count_silence(minion, is_away);
+                self.count_silence(minion, verdict.absence().is_some());
             }
         }
     }
@@ -36,6 +35,10 @@ impl Tally {
         self.worst = self.worst.max(1);
         let group = if is_away { &mut self.not_connected } else { &mut self.not_responding };
         group.push(minion.clone());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.returned + self.not_connected.len() + self.not_responding.len() == 0
     }
 
     /// The highest return code, as an exit code. A minion that did not answer counts as 1.

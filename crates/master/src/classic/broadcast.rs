@@ -10,7 +10,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use saltire_config::MasterConfig;
 use saltire_protocol::MinionId;
-use saltire_protocol::classic::{BROADCAST_TOPIC, Broadcaster, Offer, topic_of};
+use saltire_protocol::classic::{BROADCAST_TOPIC, Broadcaster, Offer, SYNDIC_TOPIC, topic_of};
 use saltire_protocol::crypto::{SharedKey, Signing};
 use saltire_protocol::job::Job;
 use saltire_target::TargetKind;
@@ -56,6 +56,7 @@ struct Shared {
     identity: Arc<Identity>,
     signing: Option<Signing>,
     is_filtered: bool,
+    has_syndics: bool,
     epoch: Mutex<Arc<Epoch>>,
     subscribers: Mutex<HashMap<u64, Subscriber>>,
     nudge_due: Notify,
@@ -75,6 +76,7 @@ impl Broadcast {
             identity: Arc::clone(identity),
             signing,
             is_filtered: config.zmq_filtering,
+            has_syndics: config.order_masters,
             epoch: Mutex::new(epoch),
             subscribers: Mutex::default(),
             nudge_due: Notify::new(),
@@ -196,8 +198,10 @@ impl Shared {
     fn fan_out(&self, job: &Job, minions: &[MinionId], frame: &[u8]) {
         let by_id =
             matches!(job.target.kind, TargetKind::Glob | TargetKind::Pcre | TargetKind::List);
-        let own_topics: Option<HashSet<_>> =
-            (self.is_filtered && by_id).then(|| minions.iter().map(topic_of).collect());
+        let own_topics: Option<HashSet<_>> = (self.is_filtered && by_id).then(|| {
+            let syndics = self.has_syndics.then(|| SYNDIC_TOPIC.to_vec());
+            minions.iter().map(topic_of).chain(syndics).collect()
+        });
         let frame = Bytes::from(zmtp::message(&[frame]));
         for subscriber in lock(&self.subscribers).values() {
             match &own_topics {

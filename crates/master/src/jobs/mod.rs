@@ -1,27 +1,30 @@
 //! Jobs, from their publishing to their last result.
 
 mod follow;
+mod inquiry;
 mod keeper;
+mod settle;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub use follow::{see_through, settle};
+pub use follow::see_through;
 use jiff::Timestamp;
-pub use keeper::Keeper;
-use saltire_protocol::delivery::{Report, State, Ticket};
+pub use keeper::{FromAbove, FromBeneath, Keeper};
+use saltire_protocol::delivery::relay::{Account, News, Receipt, Relay, Wanted};
+use saltire_protocol::delivery::{Gaps, JournalId, Report, Roll, Standing, State, Ticket};
 use saltire_protocol::job::{Command, Job, JobReturn, Return, check_sendable};
 use saltire_protocol::local::Matched;
 use saltire_protocol::{Jid, MinionId};
 use saltire_target::Target;
 use saltire_transport::lock;
 use saltire_value::{Map, list};
-use tokio::sync::{mpsc, oneshot};
+pub use settle::settle;
+use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::daemon::Master;
 use crate::native::Link;
-use crate::store::Delivery;
 use crate::targeting::{self, Resolved};
 
 /// When the keeper is this far behind, whoever brings more waits.
@@ -59,7 +62,8 @@ impl Submission {
 pub struct Following {
     pub job: Arc<Job>,
     held_until: Option<Timestamp>,
-    deliveries: Vec<Delivery>,
+    roll: Roll,
+    results: BTreeMap<MinionId, Return>,
     updates: mpsc::UnboundedReceiver<Update>,
 }
 
@@ -71,6 +75,32 @@ enum Update {
     Trouble(MinionId, String),
     /// The job is no longer offered.
     Closed,
+    Leg(MinionId, State),
+    Taken(MinionId, Gaps),
+    Beneath {
+        syndic: MinionId,
+        minion: MinionId,
+        standing: Standing,
+    },
+}
+
+impl Update {
+    fn enter_in(self, roll: &mut Roll) {
+        match self {
+            Self::State(minion, state) => _ = roll.direct.insert(minion, state),
+            Self::Result(minion, _) => _ = roll.direct.insert(minion, State::Returned),
+            Self::Leg(syndic, state) => {
+                roll.legs.entry(syndic).or_insert(state.into()).state = state
+            }
+            Self::Taken(syndic, gaps) => {
+                _ = roll.legs.entry(syndic).and_modify(|leg| leg.gaps = Some(gaps))
+            }
+            Self::Beneath { syndic, minion, standing } => {
+                roll.legs.entry(syndic).and_modify(|leg| _ = leg.minions.insert(minion, standing));
+            }
+            Self::Trouble(..) | Self::Closed => {}
+        }
+    }
 }
 
 /// Whom a job is for, and the job unless that is nobody.
@@ -86,6 +116,8 @@ pub enum Task {
     Return(MinionId, JobReturn, Reply<()>),
     SignedInClassic(MinionId, Reply<()>),
     Revoke(Vec<MinionId>, Reply<()>),
+    Beneath(FromBeneath, Reply<()>),
+    Above(FromAbove),
     Expire(Duration),
     /// Look at `changed_links`.
     Wake,
@@ -95,7 +127,10 @@ pub enum Task {
 /// The way to the [`Keeper`]. Whatever returns `Ok` is on disk.
 pub struct Jobs {
     tasks: mpsc::Sender<Task>,
+    /// Minions' or syndics'.
     changed_links: Mutex<BTreeSet<MinionId>>,
+    /// Changes with each commit.
+    committed: watch::Sender<()>,
 }
 
 /// Publishes a job, unless its target matches no minion.
@@ -112,10 +147,26 @@ pub async fn publish(master: &Arc<Master>, submission: Submission) -> Result<Pub
     master.jobs.ask(|reply| Task::Publish(Box::new(submission), resolved, reply)).await
 }
 
+/// Takes an order from a master above. Without an account here, one comes with the news.
+pub async fn relay(
+    master: &Arc<Master>,
+    upstream: String,
+    relay: Relay,
+) -> Result<Option<Account>, String> {
+    let resolved = targeting::resolve(master, relay.job.target.clone()).await;
+    master
+        .jobs
+        .ask(|reply| Task::Above(FromAbove::Relay { upstream, relay, resolved, reply }))
+        .await
+}
+
 impl Jobs {
     pub fn new() -> (Self, mpsc::Receiver<Task>) {
         let (tasks, inbox) = mpsc::channel(INBOX);
-        (Self { tasks, changed_links: Mutex::default() }, inbox)
+        (
+            Self { tasks, changed_links: Mutex::default(), committed: watch::Sender::default() },
+            inbox,
+        )
     }
 
     pub async fn follow(&self, jid: Jid) -> Result<Following, String> {
@@ -148,7 +199,32 @@ impl Jobs {
         self.tell(Task::Report(link, ticket, report)).await;
     }
 
-    /// A minion's link has come or gone. This never waits, so a destructor can call it.
+    pub async fn take_from_syndic(&self, word: FromBeneath) -> Result<(), String> {
+        self.ask(|reply| Task::Beneath(word, reply)).await
+    }
+
+    /// Gives the id of the job store.
+    pub async fn attach_syndic(&self, upstreams: Vec<String>) -> Result<JournalId, String> {
+        self.ask(|reply| Task::Above(FromAbove::Attach(upstreams, reply))).await
+    }
+
+    /// Waits until there is some.
+    pub async fn news(&self, wanted: Vec<Wanted>) -> Result<Vec<(Receipt, News)>, String> {
+        let mut committed = self.committed.subscribe();
+        loop {
+            let news =
+                self.ask(|reply| Task::Above(FromAbove::Fetch(wanted.clone(), reply))).await?;
+            if !news.is_empty() || committed.changed().await.is_err() {
+                return Ok(news);
+            }
+        }
+    }
+
+    pub async fn delivered(&self, receipts: Vec<Receipt>) -> Result<(), String> {
+        self.ask(|reply| Task::Above(FromAbove::Delivered(receipts, reply))).await
+    }
+
+    /// A minion's link, or a syndic's, has come or gone. This never waits, so a destructor can call it.
     pub fn link_changed(&self, minion: &MinionId) {
         lock(&self.changed_links).insert(minion.clone());
         // If the inbox is full, the keeper is awake already.

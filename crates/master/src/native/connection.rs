@@ -16,9 +16,10 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
-use super::Link;
+use super::{Link, Role};
 use crate::authenticated::{Authenticated, Claimant};
 use crate::daemon::Master;
+use crate::jobs::FromBeneath;
 use crate::{presence, requests};
 
 /// How long a linked daemon has to show that it lives, when another claims its id.
@@ -44,7 +45,18 @@ pub async fn serve(
         wants_pillar: matches!(hello, Hello::Daemon(_)) && !master.pillars.held.has(minion.id()),
     };
 
-    let Hello::Daemon(Daemon { instance, journal, grains }) = hello else {
+    let role = if matches!(hello, Hello::Syndic(_)) { Role::Syndic } else { Role::Minion };
+    if role == Role::Syndic && !master.may_be_syndic(minion.id()) {
+        tracing::warn!(
+            "Refused {} at {address} as a syndic; see `order_masters` and `syndics`",
+            minion.id()
+        );
+        replies.send(&ToMinion::NoSyndic);
+        return replies.flush(&mut writer).await;
+    }
+    let (Hello::Daemon(Daemon { instance, journal, grains })
+    | Hello::Syndic(Daemon { instance, journal, grains })) = hello
+    else {
         replies.send(&welcome);
         return Err(tokio::select! {
             error = replies.drain(&mut writer) => error,
@@ -52,6 +64,7 @@ pub async fn serve(
         });
     };
     let link = Arc::new(Link {
+        role,
         minion: minion.clone(),
         address,
         since: Timestamp::now(),
@@ -101,7 +114,7 @@ impl Drop for Parting<'_> {
         let Self { master, link, topic, cause } = self;
         link.close("it has ended");
         master.links.stop_expecting(topic);
-        if master.links.remove(link, cause.clone()) {
+        if master.links_of(link.role).remove(link, cause.clone()) {
             tracing::info!("Lost the link to {}: {cause}", link.minion.id());
         }
         master.jobs.link_changed(link.minion.id());
@@ -111,8 +124,8 @@ impl Drop for Parting<'_> {
 /// Closes the minion's present link if it is dead. A newcomer that is not let in is told why.
 async fn make_way(master: &Master, newcomer: &Link) -> bool {
     let id = newcomer.minion.id();
-    let Some(present) = master.links.get(id) else {
-        let is_full = presence::is_full_without(master, id);
+    let Some(present) = master.links_of(newcomer.role).get(id) else {
+        let is_full = newcomer.role == Role::Minion && presence::is_full_without(master, id);
         if is_full {
             newcomer.replies.send(&ToMinion::Full);
         }
@@ -145,14 +158,16 @@ async fn subscribe(
     grains: Map,
     subscription: oneshot::Receiver<Connection>,
 ) -> String {
-    requests::take_grains(master, &link.minion, grains).await;
+    if link.role == Role::Minion {
+        requests::take_grains(master, &link.minion, grains).await;
+    }
     let patience = REQUEST_TIME.saturating_add(master.config.pillar_timeout);
     let Ok(Ok(Connection { mut reader, mut writer })) = timeout(patience, subscription).await
     else {
         return "it did not reach the publish port".into();
     };
     // Another daemon got in meanwhile. This one connects again, and the two are then compared.
-    if !master.links.install(link) {
+    if !master.links_of(link.role).install(link) {
         return "another daemon has its id".into();
     }
     // A sweep for keys that have gone does not see a link that is half made.
@@ -201,7 +216,12 @@ async fn listen(
                     request,
                 ));
             }
-            (ToMaster::Report { ticket, report }, Some(link)) => {
+            (ToMaster::News { id, news }, Some(link)) if link.role == Role::Syndic => {
+                let stored =
+                    master.jobs.take_from_syndic(FromBeneath::News(Arc::clone(link), news)).await;
+                replies.send(&ToMinion::Reply { id, result: stored.map(Into::into) });
+            }
+            (ToMaster::Report { ticket, report }, Some(link)) if link.role == Role::Minion => {
                 master.jobs.reported(Arc::clone(link), ticket, report).await
             }
             (ToMaster::Alive, _) => {}

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jiff::Timestamp;
+pub use saltire_minion::uplink::Role;
 use saltire_protocol::MinionId;
 use saltire_protocol::delivery::{Absence, JournalId, Order};
 use saltire_protocol::native::ToMinion;
@@ -19,6 +20,7 @@ use crate::authenticated::Authenticated;
 
 /// One daemon's link.
 pub struct Link {
+    pub role: Role,
     pub minion: Authenticated,
     pub address: SocketAddr,
     pub since: Timestamp,

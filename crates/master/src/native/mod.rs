@@ -4,7 +4,7 @@ mod connection;
 mod links;
 
 pub use connection::serve;
-pub use links::{Link, Links};
+pub use links::{Link, Links, Role};
 use saltire_protocol::native::{LinkKeys, LinkRequest};
 use saltire_value::Map;
 

@@ -41,7 +41,7 @@ pub fn fire(master: &Master, minion: &Authenticated, event: MinionEvent) -> Resu
             map! { "id" => (), "tag" => &tag, "cmd" => "_minion_event", "pretag" => pretag };
         load.extend(rest);
         attribute(&mut load, minion.id());
-        return fire_one(master, &tag, load);
+        return fire_one(master, minion, &tag, load);
     };
     let fired = events.into_iter().map(|mut event| {
         let tag = event.get_str("tag").ok_or_else(|| Failure::bad("an event has no tag"))?;
@@ -52,7 +52,7 @@ pub fn fire(master: &Master, minion: &Authenticated, event: MinionEvent) -> Resu
         if tag.starts_with("salt/job/") {
             attribute(&mut data, minion.id());
         }
-        fire_one(master, &tag, data)
+        fire_one(master, minion, &tag, data)
     });
     // One bad event does not hold back the others.
     fired.fold(Ok(()), Result::and)
@@ -64,7 +64,14 @@ pub fn attribute(data: &mut Map, sender: &MinionId) {
     data.remove("resource_id");
 }
 
-fn fire_one(master: &Master, tag: &str, data: Map) -> Result<(), Failure> {
+fn fire_one(master: &Master, sender: &Authenticated, tag: &str, data: Map) -> Result<(), Failure> {
+    // Clients take what is under a syndic's prefix for the word of the master beneath it.
+    if let Some(rest) = tag.strip_prefix("syndic/")
+        && !(rest.split('/').next() == Some(sender.id().as_str())
+            && master.may_be_syndic(sender.id()))
+    {
+        return Err(Failure::Bad(format!("only that syndic may fire {tag:?}")));
+    }
     if RESERVED.iter().any(|reserved| reserved.matches(tag)) {
         return Err(Failure::Bad(format!("only the master may fire {tag:?}")));
     }

@@ -2,6 +2,7 @@
 
 mod events;
 mod files;
+mod syndics;
 
 use std::sync::Arc;
 
@@ -45,7 +46,13 @@ pub async fn answer(
             .await
             .map(Value::from)
             .map_err(Failure::NotStored),
-        Request::Event(event) => events::fire(master, minion, event).map(Value::from),
+        Request::SyndicReturn { load } => {
+            syndics::take_results(master, minion, load).await.map(Value::from)
+        }
+        Request::Event(event) => {
+            syndics::take_note(master, minion, &event).await?;
+            events::fire(master, minion, event).map(Value::from)
+        }
         Request::Pillar(request) => pillar(master, minion, request).await.map(Value::from),
         Request::RevokeAuth {} => revoke(master, minion).await.map(Value::from),
         // There are no external sources of top data, and no resources.

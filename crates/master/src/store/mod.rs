@@ -3,16 +3,25 @@
 mod restore;
 mod sqlite;
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use saltire_config::MasterConfig;
-use saltire_protocol::delivery::{Change, OpenJob, Saved, State, Ticket};
-use saltire_protocol::job::{Job, Return};
+use saltire_protocol::delivery::relay::{Receipt, Wanted};
+use saltire_protocol::delivery::{Change, Leg, OpenJob, Roll, Saved, State, Ticket};
+use saltire_protocol::job::{Job, JobReturn, Return};
 use saltire_protocol::{Jid, MinionId};
 pub(crate) use sqlite::Sqlite;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the job store failed: {0}")]
 pub struct Error(String);
+
+impl Error {
+    pub(crate) fn inconsistent(jid: &Jid) -> Self {
+        Self(format!("what it has of job {jid} does not fit together"))
+    }
+}
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -33,6 +42,13 @@ pub struct Delivery {
     pub result: Option<Return>,
 }
 
+/// What a master above has yet to hear of.
+pub(crate) enum Topic {
+    Minion(Jid, MinionId),
+    Result(MinionId, JobReturn),
+    Job(Jid),
+}
+
 /// What anyone may ask of the store, whether or not the master is running.
 pub trait JobReader {
     fn job(&self, jid: &Jid) -> Result<Option<StoredJob>>;
@@ -40,8 +56,18 @@ pub trait JobReader {
     /// Every job, in the order of their ids.
     fn jobs(&self) -> Result<Vec<Job>>;
 
-    /// Each minion that was a target or has answered, in the order of their ids.
-    fn deliveries(&self, jid: &Jid) -> Result<Vec<Delivery>>;
+    /// Each of this master's own targets, and each minion that has answered, in the order of their ids.
+    fn own_deliveries(&self, jid: &Jid) -> Result<Vec<Delivery>>;
+
+    fn legs(&self, jid: &Jid) -> Result<BTreeMap<MinionId, Leg>>;
+
+    /// As `own_deliveries`, with the minions beneath syndics, and the syndics that have not named theirs.
+    fn deliveries(&self, jid: &Jid) -> Result<Vec<Delivery>> {
+        let (roll, mut results) = roll_call(self.own_deliveries(jid)?, self.legs(jid)?);
+        let delivery =
+            |(minion, state)| Delivery { result: results.remove(&minion), minion, state };
+        Ok(roll.states().into_iter().map(delivery).collect())
+    }
 }
 
 /// What the master alone does.
@@ -54,16 +80,34 @@ pub(crate) trait JobStore: JobReader + Send {
 
     fn saved(&self) -> Result<Saved>;
 
+    fn saved_legs(&self) -> Result<Saved>;
+
+    /// A job's roll, with no minion in it but this one.
+    fn roll_of(&self, jid: &Jid, minion: Option<&MinionId>) -> Result<Roll>;
+
+    /// The oldest news, as much as suits one message.
+    fn news(&self, wanted: &Wanted) -> Result<Vec<(Receipt, Topic)>>;
+
     fn jid_of(&self, token: &str) -> Result<Option<Jid>>;
 
     /// Makes all of `changes` durable, or none. For each, it says whether it was news.
     fn commit(&mut self, changes: &[Change], latest: Ticket, now: Timestamp) -> Result<Vec<bool>>;
 
-    /// Drops the jobs from before `cutoff` on which nothing is open.
+    /// Drops the jobs from before `cutoff` on which nothing is open, or owed to the master above.
     fn expire(&mut self, cutoff: Timestamp) -> Result<()>;
 
     /// For a master that is stopping.
     fn close(&mut self) -> Result<()>;
+}
+
+/// Where a job stands, and its results.
+pub(crate) fn roll_call(
+    own: Vec<Delivery>,
+    legs: BTreeMap<MinionId, Leg>,
+) -> (Roll, BTreeMap<MinionId, Return>) {
+    let direct = own.iter().map(|it| (it.minion.clone(), it.state)).collect();
+    let results = own.into_iter().filter_map(|it| Some((it.minion, it.result?)));
+    (Roll { direct, legs }, results.collect())
 }
 
 /// Opens the store beside the master. Where there is none yet, it reads as empty.

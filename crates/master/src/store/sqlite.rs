@@ -1,3 +1,7 @@
+mod legs;
+mod news;
+
+use std::collections::BTreeMap;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -7,7 +11,8 @@ use std::{fs, io};
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
 use saltire_config::disk;
-use saltire_protocol::delivery::{Change, Closure, OpenJob, Saved, State, Ticket};
+use saltire_protocol::delivery::relay::{Receipt, Wanted};
+use saltire_protocol::delivery::{Change, Closure, Leg, OpenJob, Roll, Saved, State, Ticket};
 use saltire_protocol::job::{Command, Job, JobReturn};
 use saltire_protocol::{BadId, Jid, MinionId};
 use saltire_target::{Target, TargetKind};
@@ -16,7 +21,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::restore::Marks;
-use super::{Delivery, Error, JobReader, JobStore, Result, StoredJob};
+use super::{Delivery, Error, JobReader, JobStore, Result, StoredJob, Topic};
 
 const FORMAT_VERSION: u32 = 1;
 const SCHEMA: &str = include_str!("schema.sql");
@@ -37,6 +42,8 @@ pub struct Sqlite {
     db: Connection,
     marks: Marks,
     keeps_results: bool,
+    /// Whether there are masters above, which are to hear of what happens here.
+    has_upstreams: bool,
     restored: bool,
     /// The mark for this run, made but not yet recorded. That waits for the first commit.
     mark: Option<String>,
@@ -66,6 +73,11 @@ impl Sqlite {
             Ok(Self { keeps_results, ..store })
         };
         open().map_err(|Error(cause)| Error(format!("{}: {cause}", path.display())))
+    }
+
+    #[must_use]
+    pub fn with_upstreams(self, has_upstreams: bool) -> Self {
+        Self { has_upstreams, ..self }
     }
 
     pub fn open_to_read(cachedir: &Path) -> Result<Self> {
@@ -102,6 +114,7 @@ impl Sqlite {
             marks: Marks::beside(path),
             mark: None,
             keeps_results: true,
+            has_upstreams: false,
             restored: false,
             is_marked: false,
         })
@@ -123,10 +136,11 @@ impl Sqlite {
 
     fn apply(&self, change: &Change, now: Timestamp) -> Result<bool> {
         match change {
-            Change::Published(OpenJob { ticket, job, token, deadline, broadcast, closure: _ }) => {
+            Change::Published(OpenJob { ticket, job, token, deadline, broadcast, closure, holds, upstream }) => {
                 self.execute(
-                    "INSERT INTO jobs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, NULL)
-                 ON CONFLICT (jid) DO UPDATE SET kept_from = ?3, deadline = ?7, broadcast = ?8, closure = NULL",
+                    "INSERT INTO jobs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+                     ON CONFLICT (jid) DO UPDATE SET job = iif(origin IS NULL, ?2, job), kept_from = ?3, origin = ?4,
+                         serial = ?5, deadline = ?7, broadcast = ?8, closure = ?9, holds = ?10, upstream = ?11",
                     params![
                         job.jid.as_str(),
                         pack(job)?,
@@ -136,6 +150,9 @@ impl Sqlite {
                         token,
                         deadline.as_microsecond(),
                         broadcast,
+                        pack(closure)?,
+                        holds,
+                        upstream,
                     ],
                 )
             }
@@ -143,6 +160,7 @@ impl Sqlite {
                 "UPDATE jobs SET closure = ? WHERE jid = ?",
                 params![pack(closure)?, jid.as_str()],
             ),
+            Change::Relay(change) => self.apply_relay(change),
             Change::Token(jid, token) => {
                 self.execute("UPDATE jobs SET token = ? WHERE jid = ?", [token, jid.as_str()])
             }
@@ -172,6 +190,22 @@ impl Sqlite {
                 self.execute("DELETE FROM minions WHERE id = ?", [minion.as_str()])
             }
         }
+    }
+
+    /// `table` has the deliveries, to the peers in its `column`, whose dialects are in `peers`.
+    fn read_saved(&self, table: &str, column: &str, peers: &str) -> Result<Saved> {
+        let jobs =
+            format!("SELECT * FROM jobs WHERE jid IN (SELECT jid FROM {table} WHERE is_open)");
+        let open = format!("SELECT {column}, state FROM {table} WHERE jid = ? AND is_open");
+        let jobs = self.rows(&jobs, [], open_job)?.into_iter().flatten().map(|job| {
+            let read = |row: &Row| Ok((name(row, column)?, unpack(row, "state")?));
+            let states = self.rows(&open, [job.job.jid.as_str()], read)?;
+            Ok((job, states))
+        });
+        let dialects = self.rows(&format!("SELECT * FROM {peers}"), [], |row| {
+            Ok((name(row, "id")?, unpack(row, "dialect")?))
+        })?;
+        Ok(Saved { jobs: jobs.collect::<Result<_>>()?, dialects })
     }
 
     fn record(
@@ -216,7 +250,11 @@ impl JobReader for Sqlite {
         self.rows("SELECT job FROM jobs ORDER BY jid", [], |row| unpack(row, "job"))
     }
 
-    fn deliveries(&self, jid: &Jid) -> Result<Vec<Delivery>> {
+    fn legs(&self, jid: &Jid) -> Result<BTreeMap<MinionId, Leg>> {
+        self.read_legs(jid, None)
+    }
+
+    fn own_deliveries(&self, jid: &Jid) -> Result<Vec<Delivery>> {
         self.rows("SELECT * FROM deliveries WHERE jid = ? ORDER BY minion", [jid.as_str()], |row| {
             Ok(Delivery {
                 minion: name(row, "minion")?,
@@ -247,18 +285,24 @@ impl JobStore for Sqlite {
     }
 
     fn saved(&self) -> Result<Saved> {
-        let open = "SELECT * FROM jobs WHERE jid IN (SELECT jid FROM deliveries WHERE is_open)";
-        let jobs = self.rows(open, [], open_job)?.into_iter().flatten().map(|job| {
-            let open = "SELECT minion, state FROM deliveries WHERE jid = ? AND is_open";
-            let states = self.rows(open, [job.job.jid.as_str()], |row| {
-                Ok((name(row, "minion")?, unpack(row, "state")?))
-            })?;
-            Ok((job, states))
-        });
-        let dialects = self.rows("SELECT * FROM minions", [], |row| {
-            Ok((name(row, "id")?, unpack(row, "dialect")?))
+        self.read_saved("deliveries", "minion", "minions")
+    }
+
+    fn saved_legs(&self) -> Result<Saved> {
+        self.read_saved("legs", "syndic", "syndics")
+    }
+
+    fn roll_of(&self, jid: &Jid, minion: Option<&MinionId>) -> Result<Roll> {
+        let own = "SELECT minion, state FROM deliveries WHERE jid = ? AND minion = ?";
+        let id = minion.map_or("", MinionId::as_str);
+        let direct = self.rows(own, [jid.as_str(), id], |row| {
+            Ok((name(row, "minion")?, unpack(row, "state")?))
         })?;
-        Ok(Saved { jobs: jobs.collect::<Result<_>>()?, dialects })
+        Ok(Roll { direct: direct.into_iter().collect(), legs: self.read_legs(jid, Some(id))? })
+    }
+
+    fn news(&self, wanted: &Wanted) -> Result<Vec<(Receipt, Topic)>> {
+        self.read_news(wanted)
     }
 
     fn jid_of(&self, token: &str) -> Result<Option<Jid>> {
@@ -272,7 +316,13 @@ impl JobStore for Sqlite {
             self.mark = Some(self.marks.add()?);
         }
         let transaction = self.db.unchecked_transaction()?;
-        let news = changes.iter().map(|change| self.apply(change, now)).collect::<Result<_>>()?;
+        let news: Vec<_> =
+            changes.iter().map(|change| self.apply(change, now)).collect::<Result<_>>()?;
+        if self.has_upstreams {
+            self.queue_news(
+                changes.iter().zip(&news).filter_map(|(it, is_news)| is_news.then_some(it)),
+            )?;
+        }
         self.execute(
             "UPDATE origin SET id = ?1, serial = ?2 WHERE id != ?1 OR serial != ?2",
             [latest.origin as i64, latest.serial],
@@ -289,7 +339,10 @@ impl JobStore for Sqlite {
     }
 
     fn expire(&mut self, cutoff: Timestamp) -> Result<()> {
-        let old = "DELETE FROM jobs WHERE kept_from < ? AND jid NOT IN (SELECT jid FROM deliveries WHERE is_open)";
+        let old = "DELETE FROM jobs WHERE kept_from < ?
+                   AND jid NOT IN (SELECT jid FROM deliveries WHERE is_open)
+                   AND jid NOT IN (SELECT jid FROM legs WHERE is_open)
+                   AND jid NOT IN (SELECT jid FROM news WHERE upstream != '' AND result IS NOT NULL)";
         self.execute(old, [cutoff.as_microsecond()]).map(drop)
     }
 
@@ -331,6 +384,8 @@ fn open_job(row: &Row) -> Result<Option<OpenJob>> {
         deadline: Timestamp::from_microsecond(row.get("deadline")?)?,
         broadcast: row.get("broadcast")?,
         closure: unpack::<Option<Closure>>(row, "closure")?,
+        holds: row.get("holds")?,
+        upstream: row.get("upstream")?,
     }))
 }
 

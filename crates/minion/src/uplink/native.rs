@@ -65,6 +65,11 @@ impl Native {
                     return Err(LinkError::Duplicate { address, same_journal });
                 }
                 ToMinion::Full => return Err(LinkError::Refused(Refusal::Full)),
+                ToMinion::NoSyndic => {
+                    let cause =
+                        "the master takes no such syndic; see its `order_masters` and `syndics`";
+                    return Err(LinkError::SignIn(cause.into()));
+                }
                 _ => return Err(LinkError::Master("something other than a welcome".into())),
             };
 
@@ -89,8 +94,13 @@ impl Native {
     /// The master bounds how long it works on a request, and a link that dies is noticed,
     /// so this needs no time limit of its own.
     pub async fn request(&self, request: Request) -> Result<Value, LinkError> {
+        self.ask(|id| ToMaster::Request { id, request }).await
+    }
+
+    /// Sends a message that has an id, and waits for its reply.
+    pub async fn ask(&self, message: impl FnOnce(u64) -> ToMaster) -> Result<Value, LinkError> {
         let (id, reply) = self.pending.open();
-        self.sender.send(&ToMaster::Request { id, request });
+        self.sender.send(&message(id));
         match reply.await {
             Ok(result) => result.map_err(LinkError::Master),
             Err(_) => Err(self.ended().await),
@@ -147,7 +157,10 @@ async fn listen(
             ToMinion::Probe => sender.send(&ToMaster::Alive),
             ToMinion::Rotate => sender.rotate(),
             ToMinion::Linked => drop(announce.send_replace(Status::Linked)),
-            ToMinion::Welcome { .. } | ToMinion::Duplicate { .. } | ToMinion::Full => {
+            ToMinion::Welcome { .. }
+            | ToMinion::Duplicate { .. }
+            | ToMinion::Full
+            | ToMinion::NoSyndic => {
                 return Err(saltire_protocol::Error::Malformed(
                     "the hello was answered twice".into(),
                 )

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Closure, Dialect, JournalId, Order, Report, State, Ticket};
+use super::{Closure, Dialect, JournalId, Order, Report, State, Ticket, relay};
 use crate::job::{Job, JobReturn};
 use crate::{Jid, MinionId};
 
@@ -20,6 +20,10 @@ pub struct OpenJob {
     /// Whether it also went to every classic subscriber.
     pub broadcast: bool,
     pub closure: Option<Closure>,
+    /// Whether it waits even for those that have been away for long.
+    pub holds: bool,
+    /// The master above that it came from, by this host's name for it.
+    pub upstream: Option<String>,
 }
 
 /// Something for the job store to record.
@@ -34,6 +38,7 @@ pub enum Change {
     /// What finds the job behind a result again, if a minion started it by itself.
     Token(Jid, String),
     Dialect(MinionId, Option<Dialect>),
+    Relay(relay::Change),
 }
 
 /// What to do next. **No order may be sent until every change is on disk.** If storing fails, drop
@@ -136,7 +141,22 @@ impl<Link: Clone> Dispatcher<Link> {
     }
 
     pub fn jid(&self, ticket: Ticket) -> Option<&Jid> {
-        self.jobs.get(&ticket).map(|(open, _)| &open.job.jid)
+        self.terms(ticket).map(|open| &open.job.jid)
+    }
+
+    pub(super) fn terms(&self, ticket: Ticket) -> Option<&OpenJob> {
+        self.jobs.get(&ticket).map(|(open, _)| open)
+    }
+
+    pub fn has_open_jobs(&self, minion: &MinionId) -> bool {
+        self.peers.get(minion).is_some_and(|peer| !peer.open.is_empty())
+    }
+
+    /// The journal that a job was sent to needs to hear no more of it, though no result has come.
+    pub(super) fn conclude(&mut self, minion: &MinionId, journal: JournalId, ticket: Ticket) {
+        if self.peer(minion).open.get(&ticket) == Some(&State::Sent(journal)) {
+            self.set(ticket, minion, State::Returned);
+        }
     }
 
     pub fn next_deadline(&self) -> Option<Timestamp> {

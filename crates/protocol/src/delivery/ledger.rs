@@ -66,8 +66,10 @@ impl Ledger {
         is_quick: impl Fn(&Job) -> bool,
         journal: &mut impl Journal,
     ) -> Reaction {
-        let (Order::Run { ticket, job } | Order::Withdraw { ticket, job }) = order else {
-            return self.acknowledge(order.ticket(), journal);
+        let (ticket, job) = match order {
+            Order::Run { ticket, job } | Order::Withdraw { ticket, job } => (ticket, job),
+            Order::Acknowledge { ticket } => return self.acknowledge(*ticket, journal),
+            Order::Relay(_) => return Reaction::Nothing,
         };
         let run = matches!(order, Order::Run { .. });
         // Where serials come in no order, one below the floor is most likely new. That is reason
@@ -162,6 +164,7 @@ impl Order {
             Self::Run { ticket, .. }
             | Self::Withdraw { ticket, .. }
             | Self::Acknowledge { ticket } => *ticket,
+            Self::Relay(relay) => relay.ticket,
         }
     }
 }

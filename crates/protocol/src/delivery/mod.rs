@@ -6,6 +6,8 @@
 mod courier;
 mod dispatcher;
 mod ledger;
+pub mod relay;
+mod roll;
 #[cfg(test)]
 mod simulation;
 #[cfg(test)]
@@ -19,6 +21,7 @@ use std::sync::Arc;
 pub use courier::Courier;
 pub use dispatcher::{Audience, Change, Dispatcher, OpenJob, Saved, Step};
 pub use ledger::{Entry, Journal, Ledger, Reaction};
+pub use roll::{Gaps, Leg, Path, Roll, Standing};
 use serde::{Deserialize, Serialize};
 pub use verdict::{Absence, Verdict};
 
@@ -151,6 +154,8 @@ pub enum Order {
     Withdraw { ticket: Ticket, job: Arc<Job> },
     /// The job's end is on the master's disk, so stop sending it.
     Acknowledge { ticket: Ticket },
+    /// What a syndic gets in place of the others.
+    Relay(relay::Relay),
 }
 
 /// From minion to master, about one ticket.

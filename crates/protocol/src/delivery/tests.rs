@@ -28,8 +28,16 @@ fn job() -> Arc<Job> {
 
 fn publish(dispatcher: &mut Dispatcher<()>, broadcast: bool) {
     let deadline = Timestamp::UNIX_EPOCH;
-    let terms =
-        OpenJob { ticket: TICKET, job: job(), token: None, deadline, broadcast, closure: None };
+    let terms = OpenJob {
+        ticket: TICKET,
+        job: job(),
+        token: None,
+        deadline,
+        broadcast,
+        closure: None,
+        holds: false,
+        upstream: None,
+    };
     dispatcher.publish(terms, &Audience { minions: vec![web()], ..Audience::default() });
 }
 

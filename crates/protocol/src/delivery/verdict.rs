@@ -5,7 +5,8 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Closure, State};
+use super::{Closure, Standing, State};
+use crate::MinionId;
 
 /// Since when a minion has not been connected, and why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +29,8 @@ pub enum Verdict {
         /// What the minion said when it could not write its journal.
         trouble: Option<String>,
     },
+    /// A syndic has not said whom the job is for.
+    NoAccount { syndic: MinionId, standing: Standing, held_until: Option<Timestamp> },
 }
 
 impl Verdict {
@@ -35,16 +38,32 @@ impl Verdict {
     pub fn of(state: State) -> Self {
         Self::NoResult { state, held_until: None, absence: None, trouble: None }
     }
+
+    pub fn absence(&self) -> Option<&Absence> {
+        match self {
+            Self::NoResult { absence, .. }
+            | Self::NoAccount { standing: Standing { absence, .. }, .. } => absence.as_ref(),
+            Self::NoSuchMinion => None,
+        }
+    }
 }
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // Scripts look for these words.
         f.write_str("Minion did not return. ")?;
-        let Self::NoResult { state, held_until, absence, trouble } = self else {
-            return f.write_str(
-                "[Unknown minion]\nNo key is accepted for this id. The job will not run.",
-            );
+        let (state, held_until, absence, trouble) = match self {
+            Self::NoResult { state, held_until, absence, trouble } => {
+                (state, held_until, absence, trouble)
+            }
+            Self::NoAccount { syndic, standing, held_until } => {
+                return write_gap(f, syndic, standing, *held_until);
+            }
+            Self::NoSuchMinion => {
+                return f.write_str(
+                    "[Unknown minion]\nNo key is accepted for this id. The job will not run.",
+                );
+            }
         };
         let headline = match (state, absence) {
             (State::Interrupted, _) => "Interrupted",
@@ -91,4 +110,27 @@ impl fmt::Display for Verdict {
         }
         trouble.iter().try_for_each(|it| write!(f, "\nThe minion cannot write its journal: {it}."))
     }
+}
+
+fn write_gap(
+    f: &mut fmt::Formatter<'_>,
+    syndic: &MinionId,
+    Standing { state, absence }: &Standing,
+    held_until: Option<Timestamp>,
+) -> fmt::Result {
+    writeln!(f, "[{}]", if absence.is_some() { "Not connected" } else { "No response" })?;
+    write!(f, "The syndic {syndic} has not said which minions beneath it the job is for. ")?;
+    match (state, held_until) {
+        (State::Waiting, Some(until)) => write!(f, "The job is held for it until {until:.0}."),
+        (State::Withheld(_), _) => {
+            f.write_str("The job was not delivered, and will not go that way.")
+        }
+        (State::Waiting | State::Sent(_), _) => {
+            f.write_str("The job may have run there. That is settled when the syndic answers.")
+        }
+        _ => f.write_str("The job may have run there. It is not sent again."),
+    }?;
+    absence.iter().try_for_each(|Absence { since, cause }| {
+        write!(f, "\nThe syndic has been away since {since:.0}: {cause}.")
+    })
 }

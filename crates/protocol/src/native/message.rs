@@ -3,6 +3,7 @@
 use saltire_value::{Map, Value};
 use serde::{Deserialize, Serialize};
 
+use crate::delivery::relay::News;
 use crate::delivery::{JournalId, Report, Ticket};
 use crate::request::Request;
 
@@ -12,6 +13,8 @@ use crate::request::Request;
 pub enum Hello {
     /// Only a daemon subscribes, is given jobs, or replaces a link.
     Daemon(Daemon),
+    /// A link beside that of the minion with the same id. Its journal is a job store, and it has no grains.
+    Syndic(Daemon),
     Job,
     Call,
 }
@@ -35,6 +38,11 @@ pub enum ToMaster {
     Report {
         ticket: Ticket,
         report: Report,
+    },
+    /// From a syndic. It gets a reply, as a request does, once it is on disk.
+    News {
+        id: u64,
+        news: Vec<News>,
     },
     /// Answers [`ToMinion::Probe`].
     Alive,
@@ -60,6 +68,8 @@ pub enum ToMinion {
     },
     /// Answers the `Hello` of a daemon that `max_minions` has no room for.
     Full,
+    /// Answers the `Hello` of a syndic that the master's options do not allow.
+    NoSyndic,
     /// Asks for a sign of life now, because another daemon claims this id.
     Probe,
     /// Asks the minion to change the key of its own direction too.

@@ -3,24 +3,29 @@
 //! It takes whatever has come in, commits all that this changes at once, and only then sends
 //! orders, acknowledges results and tells followers. Nobody hears of what is not on disk.
 
+mod above;
+mod beneath;
+mod links;
 mod publish;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use above::FromAbove;
+pub use beneath::FromBeneath;
 use jiff::Timestamp;
-use saltire_protocol::delivery::{Change, Closure, Dialect, Dispatcher, Order, Report, Ticket};
+use saltire_protocol::delivery::relay::{self, Relays};
+use saltire_protocol::delivery::{Change, Closure, Dispatcher, Order, Report, Step, Ticket};
 use saltire_protocol::job::JobReturn;
 use saltire_protocol::{Jid, MinionId};
-use saltire_transport::lock;
 use saltire_transport::sealed::Packed;
 use saltire_value::{Value, map, to_value};
 use tokio::sync::mpsc;
 
 use super::{Following, Reply, Task, Update};
 use crate::daemon::Master;
-use crate::native::Link;
+use crate::native::{Link, Role};
 use crate::requests::attribute;
 use crate::store::{self, JobStore};
 
@@ -32,9 +37,12 @@ pub struct Keeper {
     master: Arc<Master>,
     store: Box<dyn JobStore>,
     dispatcher: Dispatcher<Arc<Link>>,
+    relays: Relays<Arc<Link>>,
+    /// What the present batch changes, besides what the dispatchers say.
+    changes: Vec<Change>,
     latest: Ticket,
-    /// The links that the dispatcher has been told of.
-    links: HashMap<MinionId, Arc<Link>>,
+    /// The links that the dispatchers have been told of.
+    links: HashMap<(Role, MinionId), Arc<Link>>,
     /// When each minion last signed in as a classic one.
     classic_since: HashMap<MinionId, Instant>,
     followers: HashMap<Jid, Vec<mpsc::UnboundedSender<Update>>>,
@@ -56,11 +64,15 @@ impl Keeper {
             );
         }
         let dispatcher = Dispatcher::new(saved, restored);
-        let (links, classic_since, followers, tokens, waiting, revoked) = Default::default();
+        let relays = Relays(Dispatcher::new(store.saved_legs()?, restored));
+        let (changes, links, classic_since, followers, tokens, waiting, revoked) =
+            Default::default();
         let mut this = Self {
             master,
             store,
             dispatcher,
+            relays,
+            changes,
             latest,
             links,
             classic_since,
@@ -70,11 +82,11 @@ impl Keeper {
             revoked,
             is_failing: false,
         };
+        this.adopt_salts_syndics();
         this.revoke(Vec::new());
         // Made even with nothing to change, as the first commit of a run is what dates the store.
-        if let Err(error) =
-            this.store.commit(&this.dispatcher.take_step().changes, latest, Timestamp::now())
-        {
+        let changes = this.take_step().changes;
+        if let Err(error) = this.store.commit(&changes, latest, Timestamp::now()) {
             this.start_over(&error)?;
         }
         Ok(this)
@@ -101,15 +113,11 @@ impl Keeper {
             let until = |deadline: Timestamp| {
                 deadline.duration_since(Timestamp::now()).try_into().unwrap_or_default()
             };
-            let nap = self
-                .dispatcher
-                .next_deadline()
-                .filter(|_| !self.is_failing)
-                .map_or(RETRY, until)
-                .min(RETRY);
+            let deadline = self.dispatchers().into_iter().filter_map(|it| it.next_deadline()).min();
+            let nap = deadline.filter(|_| !self.is_failing).map_or(RETRY, until).min(RETRY);
             tokio::time::timeout(nap, inbox.recv_many(&mut batch, MAX_BATCH)).await.ok();
             // Deadlines first: a minion that is back too late must not be given the job.
-            self.dispatcher.expire(Timestamp::now());
+            self.dispatchers().into_iter().for_each(|it| it.expire(Timestamp::now()));
             self.take_link_changes();
             for task in batch.drain(..) {
                 if matches!(task, Task::Stop) {
@@ -126,27 +134,19 @@ impl Keeper {
         }
     }
 
-    fn take_link_changes(&mut self) {
-        let changed = std::mem::take(&mut *lock(&self.master.jobs.changed_links));
-        for minion in changed {
-            match self.master.links.get(&minion).filter(|link| link.closing.borrow().is_none()) {
-                Some(link)
-                    if self.links.get(&minion).is_some_and(|known| Arc::ptr_eq(known, &link)) => {}
-                Some(link) => self.take_link(link),
-                None if self.links.remove(&minion).is_some() => self.dispatcher.unlinked(&minion),
-                None => {}
-            }
-        }
+    /// The minions', and the syndics'.
+    fn dispatchers(&mut self) -> [&mut Dispatcher<Arc<Link>>; 2] {
+        [&mut self.dispatcher, &mut self.relays.0]
     }
 
-    fn take_link(&mut self, link: Arc<Link>) {
-        let minion = link.minion.id();
-        self.dispatcher.linked(minion, Arc::clone(&link), link.journal);
-        // The host may have gone back to Salt since this hello. Only a newer one shows that it has not.
-        if self.classic_since.get(minion).is_some_and(|since| link.greeted <= *since) {
-            self.dispatcher.signed_in_classic(minion);
-        }
-        self.links.insert(minion.clone(), link);
+    fn take_step(&mut self) -> Step<Arc<Link>> {
+        let (mut step, legs) =
+            (self.dispatcher.take_step(), self.relays.take_step(Timestamp::now()));
+        step.orders.extend(legs.orders);
+        step.changes.extend(legs.changes);
+        step.changes.append(&mut self.changes);
+        step.changes.extend(self.tokens.drain().map(|(token, jid)| Change::Token(jid, token)));
+        step
     }
 
     fn take(&mut self, task: Task) -> store::Result<()> {
@@ -159,7 +159,9 @@ impl Keeper {
                 if let Some(ticket) =
                     self.store.job(&jid)?.and_then(|stored| Some(stored.terms?.ticket))
                 {
-                    self.dispatcher.close(ticket, Closure::Cancelled);
+                    self.dispatchers()
+                        .into_iter()
+                        .for_each(|it| it.close(ticket, Closure::Cancelled));
                 }
                 self.waiting.push(reply);
             }
@@ -193,26 +195,21 @@ impl Keeper {
                 self.waiting.push(reply);
             }
             Task::SignedInClassic(minion, reply) => {
-                if self.dispatcher.dialect(&minion) == Some(Dialect::Native)
-                    && !self.links.contains_key(&minion)
-                {
-                    tracing::warn!("{minion} was a Saltire minion, and now signs in as a Salt one");
-                    self.master.bus.fire(
-                        format_args!("saltire/rollback/{minion}"),
-                        || map! { "id" => &minion },
-                    );
-                }
-                self.dispatcher.signed_in_classic(&minion);
-                self.classic_since.insert(minion, Instant::now());
+                self.signed_in_classic(minion);
                 self.waiting.push(reply);
             }
+            Task::Beneath(word, reply) => {
+                self.take_from_beneath(word)?;
+                self.waiting.push(reply);
+            }
+            Task::Above(request) => self.take_from_above(request)?,
             Task::Revoke(minions, reply) => {
                 self.revoke(minions);
                 self.waiting.push(reply);
             }
             Task::Expire(age) => {
                 let cutoff = Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN);
-                self.dispatcher.abandon(cutoff);
+                self.dispatchers().into_iter().for_each(|it| it.abandon(cutoff));
                 if let Err(error) = self
                     .commit()?
                     .and_then(|()| self.store.expire(cutoff).map_err(|it| it.to_string()))
@@ -246,45 +243,31 @@ impl Keeper {
         Ok(())
     }
 
-    fn revoke(&mut self, mut minions: Vec<MinionId>) {
-        match self.master.accepted.departed() {
-            Ok(is_gone) => {
-                minions.extend(self.dispatcher.minions().filter(|it| is_gone(it)).cloned())
-            }
-            Err(error) => tracing::error!("Cannot tell which keys are gone: {error}"),
-        }
-        for minion in &minions {
-            self.links.remove(minion);
-            self.dispatcher.revoked(minion);
-            // It may have linked with a new key already.
-            self.master.jobs.link_changed(minion);
-        }
-        self.revoked.extend(minions);
-    }
-
     fn follow(&mut self, jid: &Jid) -> store::Result<Result<Following, String>> {
         let Some(stored) = self.store.job(jid)? else {
             return Ok(Err(format!("there is no job {jid}")));
         };
         let (follower, updates) = mpsc::unbounded_channel();
         self.followers.entry(jid.clone()).or_default().push(follower);
-        let deliveries = self.store.deliveries(jid)?;
+        let (roll, results) =
+            store::roll_call(self.store.own_deliveries(jid)?, self.store.legs(jid)?);
         Ok(Ok(Following {
             job: Arc::new(stored.job),
             held_until: stored.held_until,
-            deliveries,
+            roll,
+            results,
             updates,
         }))
     }
 
     /// Stores the present step and then acts on it. The inner error is why it could not be stored.
     fn commit(&mut self) -> store::Result<Result<(), String>> {
-        let mut step = self.dispatcher.take_step();
-        step.changes.extend(self.tokens.drain().map(|(token, jid)| Change::Token(jid, token)));
+        let step = self.take_step();
         let stored = if step.changes.is_empty() {
             Ok(Vec::new())
         } else {
             self.store.commit(&step.changes, self.latest, Timestamp::now()).inspect(|_| {
+                self.master.jobs.committed.send_replace(());
                 if std::mem::take(&mut self.is_failing) {
                     tracing::warn!("The job store can be written again");
                 }
@@ -317,8 +300,11 @@ impl Keeper {
             tracing::error!("No job or result is taken until this is mended: {error}");
         }
         self.dispatcher = Dispatcher::new(self.store.saved()?, self.store.is_restored());
-        self.revoked.iter().for_each(|minion| self.dispatcher.revoked(minion));
-        self.dispatcher.expire(Timestamp::now());
+        self.relays = Relays(Dispatcher::new(self.store.saved_legs()?, self.store.is_restored()));
+        for dispatcher in [&mut self.dispatcher, &mut self.relays.0] {
+            self.revoked.iter().for_each(|minion| dispatcher.revoked(minion));
+            dispatcher.expire(Timestamp::now());
+        }
         std::mem::take(&mut self.links).into_values().for_each(|link| self.take_link(link));
         Ok(())
     }
@@ -341,7 +327,16 @@ impl Keeper {
                 );
                 self.notify(&returned.jid, Update::Result(minion, returned.result));
             }
-            Change::Published(_) | Change::Token(..) | Change::Dialect(..) => {}
+            Change::Relay(relay::Change::Leg { jid, syndic, state }) => {
+                self.notify(&jid, Update::Leg(syndic, state))
+            }
+            Change::Relay(relay::Change::Taken { jid, syndic, gaps }) => {
+                self.notify(&jid, Update::Taken(syndic, gaps))
+            }
+            Change::Relay(relay::Change::Beneath { jid, syndic, minion, standing }) => {
+                self.notify(&jid, Update::Beneath { syndic, minion, standing })
+            }
+            Change::Published(_) | Change::Token(..) | Change::Dialect(..) | Change::Relay(_) => {}
         }
     }
 

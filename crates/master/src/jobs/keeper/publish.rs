@@ -12,6 +12,7 @@ use saltire_value::{Value, map, to_value};
 
 use super::Keeper;
 use crate::jobs::{Published, Submission};
+use crate::native::Links;
 use crate::store;
 use crate::targeting::Resolved;
 
@@ -49,15 +50,16 @@ impl Keeper {
             command, user, options, token, jid: chosen, deliver_within, holds, ..
         } = submission;
         let Resolved { target, mut matched, is_estimate } = resolved;
+        let syndics = self.set_syndics_apart(&mut matched);
         if let Some(jid) =
             token.as_deref().map(|token| self.store.jid_of(token)).transpose()?.flatten()
         {
             // It is for those who matched then.
             matched.minions =
-                self.store.deliveries(&jid)?.into_iter().map(|it| it.minion).collect();
+                self.store.own_deliveries(&jid)?.into_iter().map(|it| it.minion).collect();
             return self.attach(&jid, matched);
         }
-        if matched.minions.is_empty() {
+        if matched.minions.is_empty() && syndics.is_empty() {
             return Ok(Ok((matched, None)));
         }
         // Another master may be given the same jid, and a minion of both must run the job once.
@@ -65,35 +67,66 @@ impl Keeper {
             Some(jid) => (Ticket::classic(&jid), jid),
             None => self.issue()?,
         };
-        let earlier = match self.choice(&jid, &command, &matched.minions, is_estimate)? {
+        let earlier = match self.choice(
+            &jid,
+            &command,
+            &matched.minions,
+            is_estimate || !syndics.is_empty(),
+        )? {
             Choice::New => None,
             Choice::MoreMinions(earlier) => Some(earlier),
             Choice::Repeated => return self.attach(&jid, matched),
             Choice::Taken => return Ok(Err(format!("there is a job {jid} already"))),
         };
 
-        let may_be_classic =
-            is_estimate || matched.minions.iter().any(|it| self.dispatcher.may_be_classic(it));
-        let broadcast = may_be_classic && self.master.broadcast.has_subscribers();
-        let job = Arc::new(Job { command, target, jid, user, options });
-        let terms = OpenJob {
+        let open = OpenJob {
             ticket: earlier.as_ref().map_or(ticket, |earlier| earlier.ticket),
-            job: Arc::clone(&job),
+            job: Arc::new(Job { command, target, jid: jid.clone(), user, options }),
             token,
             deadline: Timestamp::now().checked_add(deliver_within).unwrap_or(Timestamp::MAX),
-            broadcast: broadcast || earlier.is_some_and(|earlier| earlier.broadcast),
+            broadcast: earlier.is_some_and(|earlier| earlier.broadcast),
             closure: None,
+            holds,
+            upstream: None,
         };
-        let audience = self.audience(&matched.minions, holds);
-        self.dispatcher.publish(terms, &audience);
-        if let Err(cause) = self.commit()? {
-            return Ok(Err(format!("the job was not sent, as {cause}")));
+        match self.send(open, &matched, &syndics, is_estimate)? {
+            Ok(()) => self.attach(&jid, matched),
+            Err(cause) => Ok(Err(format!("the job was not sent, as {cause}"))),
         }
-        self.announce_job(&job, &matched);
-        if broadcast {
-            self.master.broadcast.send(Arc::clone(&job), audience.minions);
+    }
+
+    /// Gives the syndics. Their ids are no minions', and an id that has no key here may be beneath them.
+    pub(super) fn set_syndics_apart(&self, matched: &mut Matched) -> Vec<MinionId> {
+        let syndics = self.syndics();
+        if !syndics.is_empty() {
+            matched.minions.retain(|id| !self.is_only_a_syndic(id));
+            matched.missing.clear();
         }
-        self.attach(&job.jid, matched)
+        syndics
+    }
+
+    /// Stores a job and sends it. The inner error is why it could not be stored.
+    pub(super) fn send(
+        &mut self,
+        mut open: OpenJob,
+        matched: &Matched,
+        syndics: &[MinionId],
+        is_estimate: bool,
+    ) -> store::Result<Result<(), String>> {
+        let may_be_classic = is_estimate
+            || matched.minions.iter().any(|it| self.dispatcher.may_be_classic(it))
+            || syndics.iter().any(|it| self.relays.0.may_be_classic(it));
+        let broadcast = may_be_classic && self.master.broadcast.has_subscribers();
+        open.broadcast |= broadcast;
+        let (job, holds) = (Arc::clone(&open.job), open.holds);
+        self.relays.0.publish(open.clone(), &audience(&self.master.syndics, syndics, holds));
+        self.dispatcher.publish(open, &audience(&self.master.links, &matched.minions, holds));
+        Ok(self.commit()?.inspect(|()| {
+            self.announce_job(&job, matched);
+            if broadcast {
+                self.master.broadcast.send(job, matched.minions.clone());
+            }
+        }))
     }
 
     fn choice(
@@ -107,7 +140,7 @@ impl Keeper {
         let Some(terms) = stored.terms.filter(|terms| terms.job.command == *command) else {
             return Ok(Choice::Taken);
         };
-        let before = self.store.deliveries(jid)?;
+        let before = self.store.own_deliveries(jid)?;
         let known = before.iter().filter(|it| minions.binary_search(&it.minion).is_ok()).count();
         Ok(match known {
             _ if known == minions.len() => Choice::Repeated,
@@ -117,14 +150,6 @@ impl Keeper {
             }
             _ => Choice::Taken,
         })
-    }
-
-    fn audience(&self, minions: &[MinionId], holds: bool) -> Audience {
-        let is_long_gone = |it: &&MinionId| {
-            self.master.links.absence(it).is_some_and(|(_, away)| away > GIVE_UP_AFTER)
-        };
-        let given_up = minions.iter().filter(|_| !holds).filter(is_long_gone).cloned().collect();
-        Audience { minions: minions.to_vec(), given_up }
     }
 
     fn attach(&mut self, jid: &Jid, matched: Matched) -> store::Result<Result<Published, String>> {
@@ -152,4 +177,11 @@ impl Keeper {
         });
         self.master.bus.fire(format_args!("salt/job/{jid}/publish"), || job.to_map());
     }
+}
+
+fn audience(links: &Links, ids: &[MinionId], holds: bool) -> Audience {
+    let is_long_gone =
+        |it: &&MinionId| links.absence(it).is_some_and(|(_, away)| away > GIVE_UP_AFTER);
+    let given_up = ids.iter().filter(|_| !holds).filter(is_long_gone).cloned().collect();
+    Audience { minions: ids.to_vec(), given_up }
 }

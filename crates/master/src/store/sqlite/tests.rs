@@ -17,6 +17,8 @@ fn published(jid: &str, state: State) -> [Change; 2] {
         deadline: at(10),
         broadcast: false,
         closure: None,
+        holds: false,
+        upstream: None,
     };
     [Change::Published(job), state]
 }

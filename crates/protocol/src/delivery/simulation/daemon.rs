@@ -107,6 +107,7 @@ impl Daemon {
             Order::Run { ticket, .. } => (ticket, "run"),
             Order::Withdraw { ticket, .. } => (ticket, "withdraw"),
             Order::Acknowledge { ticket } => (ticket, "stop sending"),
+            Order::Relay(_) => unreachable!("this is no syndic"),
         };
         if cx.has(Defect::OrdersNotDeduplicated) {
             self.ledger = Ledger::new(BTreeMap::new(), BTreeMap::new(), machine.keep);

@@ -173,6 +173,8 @@ impl Keeper {
             deadline,
             broadcast,
             closure: None,
+            holds: false,
+            upstream: None,
         };
         self.dispatcher.publish(terms, &audience);
         if self.commit(turn)? && broadcast {

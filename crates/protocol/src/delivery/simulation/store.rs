@@ -146,7 +146,9 @@ impl Store {
                         row.results.insert(minion.clone(), author);
                     }
                 }
-                Change::Token(..) => unreachable!("no minion here starts a job by itself"),
+                Change::Token(..) | Change::Relay(_) => {
+                    unreachable!("this fleet has only published jobs, and no syndic")
+                }
                 Change::Dialect(minion, dialect) => {
                     cx.note("store", format_args!("{minion} speaks {dialect:?}"));
                     dialects.remove(minion);
