@@ -14,3 +14,4 @@ mod states;
 // Public, so that a part which no test uses at the moment is not dead code.
 pub mod support;
 mod system;
+mod topologies;

@@ -86,7 +86,29 @@ impl Fleet {
 
     /// A minion that must make its own key, or that needs none because it only runs `--local`.
     pub fn keyless_minion(&self, implementation: Implementation, id: &str, config: &str) -> Node {
-        let node = Node::new(self, implementation, Role::Minion, id, self.unused_folder(id));
+        self.minion_in(self.unused_folder(id), implementation, id, config)
+    }
+
+    /// A minion on the master's own host, with which it shares its folders.
+    pub fn minion_beside_master(
+        &self,
+        implementation: Implementation,
+        id: &str,
+        config: &str,
+    ) -> Node {
+        let node = self.minion_in(self.path().join("master"), implementation, id, config);
+        keys::install(&format!("minion-{id}"), &node.pki_dir().join("minion"));
+        node
+    }
+
+    fn minion_in(
+        &self,
+        root: PathBuf,
+        implementation: Implementation,
+        id: &str,
+        config: &str,
+    ) -> Node {
+        let node = Node::new(self, implementation, Role::Minion, id, root);
         let options = format!(
             "id: '{id}'\nmaster: 127.0.0.1\nmaster_port: {}\nacceptance_wait_time: 1\n\
              enable_fqdns_grains: false\n",

@@ -13,6 +13,7 @@ const COMMANDS: [&str; 7] =
 pub(super) enum Role {
     Master,
     Minion,
+    Syndic,
 }
 
 /// Dropping it kills its daemon, and shows the daemon's log if the test is failing.
@@ -39,6 +40,22 @@ impl Node {
         Self { implementation, id, role, root, daemon: None, earlier_logs: String::new(), fleet }
     }
 
+    /// The syndic that has this minion's folders, and so its id and its key.
+    pub fn syndic(&self) -> Self {
+        Self::new(&self.fleet, self.implementation, Role::Syndic, &self.id, self.root.clone())
+    }
+
+    /// Has this master accept the key of a minion or a syndic from another fleet.
+    pub fn accept(&self, other: &Node) {
+        let key = fs::read(other.pki_dir().join("minion.pub")).unwrap();
+        write(&self.pki_dir().join("minions").join(&other.id), key);
+    }
+
+    /// How a minion's config names this master.
+    pub fn address(&self) -> String {
+        format!("127.0.0.1:{}", self.fleet.request_port().number)
+    }
+
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -63,7 +80,7 @@ impl Node {
     fn role_name(&self) -> &'static str {
         match self.role {
             Role::Master => "master",
-            Role::Minion => "minion",
+            Role::Minion | Role::Syndic => "minion",
         }
     }
 
@@ -105,7 +122,8 @@ impl Node {
     #[track_caller]
     pub fn start(&mut self) {
         assert!(self.daemon.is_none(), "{} is running already", self.id);
-        let daemon = self.command(&format!("salt-{}", self.role_name())).args(["-l", "info"]);
+        let name = if self.role == Role::Syndic { "syndic" } else { self.role_name() };
+        let daemon = self.command(&format!("salt-{name}")).args(["-l", "info"]);
         self.daemon = Some(daemon.spawn());
         if self.role == Role::Master {
             wait_until("the master listens", || {

@@ -1,0 +1,194 @@
+//! A minion that is linked to two masters at once.
+
+use std::fs;
+
+use saltire_value::{Value, map};
+
+use super::{two_masters, wait_for_links};
+use crate::support::Implementation::{self, Saltire};
+use crate::support::{
+    Events, Node, Signal, Tally, assert_has, available, in_throwaway_root, sh, wait_until,
+};
+
+/// Gives a master a state `site`, which waits for `tally` between two files.
+fn write_tree(master: &Node, minion: &Node, tally: &Tally, early: &str) {
+    let root = minion.root().display();
+    let site = format!(
+        "{root}/early: {{file.managed: [source: salt://early]}}\n\
+         pause: {{cmd.run: [name: '{}']}}\n\
+         {root}/late: {{file.managed: [source: salt://late, template: jinja]}}\n",
+        tally.held_command()
+    );
+    master.write("srv/salt/site.sls", site);
+    master.write("srv/salt/early", early);
+    master.write("srv/salt/late", "{{ pillar.word }}");
+    master.write("srv/pillar/top.sls", "base: {'*': [word]}");
+    master.write("srv/pillar/word.sls", "word: hello");
+}
+
+fn start_all(first: &mut Node, second: &mut Node, minion: &mut Node) {
+    [first, second, &mut *minion].into_iter().for_each(Node::start);
+    wait_for_links(minion, 2);
+}
+
+fn late_file(minion: &Node) -> Option<String> {
+    fs::read_to_string(minion.root().join("late")).ok()
+}
+
+#[test]
+fn each_master_gets_its_own_results_and_every_event_and_grain() {
+    let (mut first, mut second, mut minion) = two_masters(Saltire, "active", "");
+    for (master, name) in [(&first, "first"), (&second, "second")] {
+        master.write("srv/salt/name", name);
+        master.write("srv/pillar/top.sls", "base: {'*': [name]}");
+        master.write("srv/pillar/name.sls", format!("name: {name}"));
+    }
+    start_all(&mut first, &mut second, &mut minion);
+    let events = [&first, &second].map(Events::of);
+    for (master, name) in [(&first, "first"), (&second, "second")] {
+        for call in [["cp.get_file_str", "salt://name"], ["pillar.get", "name"]] {
+            let output = master.run("salt", &["--out=json", "web", call[0], call[1], "--static"]);
+            assert_eq!(output.success().json(), map! { "web" => name }.into());
+        }
+    }
+    first.run("salt", &["web", "event.send", "from/job"]).success();
+    minion.run("salt-call", &["event.send", "from/call"]).success();
+    first.run("salt", &["web", "grains.setval", "role", "db"]).success();
+    second.run("salt", &["-G", "role:db", "test.ping"]).success();
+    for (events, master) in events.iter().zip([&first, &second]) {
+        events.wait_for("from/call");
+        assert_eq!(events.tagged("from/*").len(), 2);
+        assert!(!master.log().contains("ERROR"), "{}", master.log());
+    }
+    let results = events[1].tagged("salt/job/*/ret/web");
+    assert!(results.iter().all(|it| it["fun"] != "grains.setval".into()), "{results:?}");
+}
+
+/// With the first master down, `salt-call` and the schedule are served by the second.
+fn use_the_second(implementation: Implementation, take_down: impl FnOnce(&mut Node)) {
+    let (mut first, mut second, mut minion) =
+        two_masters(implementation, "active", "mine_functions: {test.echo: [ore]}");
+    let tally = Tally::new(&minion, "tally");
+    tally.release();
+    [&first, &second].into_iter().for_each(|master| write_tree(master, &minion, &tally, "same"));
+    start_all(&mut first, &mut second, &mut minion);
+    let events = Events::of(&second);
+    take_down(&mut first);
+
+    let once = [
+        "schedule.add",
+        "site",
+        "function=state.sls",
+        "job_args=[site]",
+        "hours=9",
+        "run_on_start=True",
+    ];
+    minion.run("salt-call", &once).success();
+    wait_until("the scheduled run has returned", || {
+        events.tagged("salt/job/*/ret/web").iter().any(|it| it["fun"] == "state.sls".into())
+    });
+    assert_eq!((late_file(&minion).as_deref(), tally.runs().len()), (Some("hello"), 1));
+
+    let call =
+        |args: &[&str]| minion.run("salt-call", &[&["--out=json"], args].concat()).success().json();
+    assert_eq!(call(&["pillar.get", "word", "unmask=True"]), map! { "local" => "hello" }.into());
+    call(&["mine.send", "word", "mine_function=test.echo", "text=dug"]);
+    assert_eq!(
+        call(&["mine.get", "*", "word"]),
+        map! { "local" => map! { "web" => "dug" } }.into()
+    );
+    call(&["event.send", "still/here"]);
+    events.wait_for("still/here");
+}
+
+#[test]
+fn the_second_master_serves_while_the_first_refuses_connections() {
+    use_the_second(Saltire, Node::kill);
+}
+
+#[test]
+fn the_second_master_serves_while_packets_to_the_first_vanish() {
+    in_throwaway_root(|| {
+        use_the_second(Saltire, |first| {
+            let address = first.address();
+            let port = address.rsplit(':').next().unwrap();
+            sh(&format!(
+                "nft 'add table inet t; add chain inet t c {{ type filter hook input priority 0; }}; \
+                 add rule inet t c tcp dport {port} drop'"
+            ));
+        })
+    });
+}
+
+#[test]
+fn the_second_salt_master_serves_while_the_first_is_frozen() {
+    if available(&[Implementation::REFERENCE]) {
+        use_the_second(Implementation::REFERENCE, |first| first.signal(Signal::STOP));
+    }
+}
+
+/// Runs `site` from the first master, which `fails` halfway. Gives the result that the second gets.
+fn lose_the_master_halfway(
+    early: &str,
+    fails: impl FnOnce(&mut Node),
+) -> (Node, Node, String, Value) {
+    let (mut first, mut second, mut minion) = two_masters(Saltire, "active", "");
+    let tally = Tally::new(&minion, "tally");
+    write_tree(&first, &minion, &tally, "same");
+    write_tree(&second, &minion, &tally, early);
+    start_all(&mut first, &mut second, &mut minion);
+    let events = Events::of(&second);
+    let jid = first.publish(&["web", "state.sls", "site"]);
+    tally.wait_for_start();
+    fails(&mut first);
+    tally.release();
+    let result = events.wait_for(&format!("salt/job/{jid}/ret/web"));
+    assert_eq!(tally.runs().len(), 1);
+    (first, minion, jid, result.into())
+}
+
+#[test]
+fn a_run_outlives_its_master_and_both_masters_get_the_result() {
+    let (mut first, mut minion, jid, result) = lose_the_master_halfway("same", Node::kill);
+    assert_eq!(
+        (result.get("retcode"), late_file(&minion).as_deref()),
+        (Some(&0.into()), Some("hello"))
+    );
+    minion.restart();
+    first.start();
+    first.wait_for_state(&jid, "web", "returned");
+}
+
+#[test]
+fn a_run_outlives_a_master_that_freezes() {
+    let (_first, minion, _, result) = lose_the_master_halfway("same", |it| it.signal(Signal::STOP));
+    assert_eq!(
+        (result.get("retcode"), late_file(&minion).as_deref()),
+        (Some(&0.into()), Some("hello"))
+    );
+}
+
+#[test]
+fn a_run_does_not_go_on_with_a_master_whose_files_differ() {
+    let (_first, minion, _, result) = lose_the_master_halfway("other", Node::kill);
+    assert_has(&format!("{result:?}"), "salt://early in 'base' differs between the masters");
+    assert_eq!((result.get("retcode"), late_file(&minion)), (Some(&2.into()), None));
+}
+
+#[test]
+fn a_master_with_another_key_is_refused_and_the_other_still_serves() {
+    let (mut first, mut second, mut minion) = two_masters(Saltire, "active", "");
+    for file in ["master.pem", "master.pub"] {
+        fs::remove_file(second.pki_dir().join(file)).unwrap();
+    }
+    first.start();
+    minion.start();
+    first.wait_for(&[&minion]);
+    second.start();
+    minion.wait_for_log(&format!(
+        "Not connected to {}, and trying again: cannot sign in",
+        second.address()
+    ));
+    first.wait_for(&[&minion]);
+    assert_eq!(second.runner(&["manage.up"]), Value::List(Vec::new()));
+}
