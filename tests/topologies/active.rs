@@ -46,8 +46,10 @@ fn each_master_gets_its_own_results_and_every_event_and_grain() {
     start_all(&mut first, &mut second, &mut minion);
     let events = [&first, &second].map(Events::of);
     for (master, name) in [(&first, "first"), (&second, "second")] {
-        for call in [["cp.get_file_str", "salt://name"], ["pillar.get", "name"]] {
-            let output = master.run("salt", &["--out=json", "web", call[0], call[1], "--static"]);
+        for call in
+            [&["cp.get_file_str", "salt://name"][..], &["pillar.get", "name", "unmask=True"]]
+        {
+            let output = master.run("salt", &[&["--out=json", "web"], call].concat());
             assert_eq!(output.success().json(), map! { "web" => name }.into());
         }
     }

@@ -143,8 +143,9 @@ impl Keeper {
         let (mut step, legs) =
             (self.dispatcher.take_step(), self.relays.take_step(Timestamp::now()));
         step.orders.extend(legs.orders);
-        step.changes.extend(legs.changes);
+        // A follower takes the end of a leg to mean that it has heard what came with it.
         step.changes.append(&mut self.changes);
+        step.changes.extend(legs.changes);
         step.changes.extend(self.tokens.drain().map(|(token, jid)| Change::Token(jid, token)));
         step
     }
