@@ -3,6 +3,7 @@
 // Tells clippy that the helpers here are test code too.
 #![cfg(test)]
 
+mod automation;
 mod commands;
 mod daemons;
 mod delivery;

@@ -122,6 +122,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     tasks.spawn(commands::serve(Arc::clone(&master), local));
     tasks.spawn(ports::serve_subscribers(Arc::clone(&master), publish_port));
     tasks.spawn(ports::serve_requests(Arc::clone(&master), request_port));
+    tasks.spawn(crate::schedule::run(Arc::clone(&master)));
     tasks.spawn(maintenance::run(Arc::clone(&master)));
 
     // None of these parts ends by itself. Without one, it is better to exit than to stay half alive.

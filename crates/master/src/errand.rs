@@ -5,7 +5,7 @@ use std::io;
 use saltire_config::MasterConfig;
 use saltire_modules::function::Arguments;
 use saltire_protocol::Jid;
-use saltire_value::{Map, Value};
+use saltire_value::{Map, Value, map};
 use serde::{Deserialize, Serialize};
 
 use crate::child::{Child, Pipes, Role};
@@ -45,6 +45,8 @@ pub async fn run(master: &Master, errand: Errand) -> Result<Value, String> {
 /// What the errand's process does.
 pub fn serve(config: MasterConfig, mut pipes: Pipes) -> io::Result<()> {
     let Errand { kind, fun, arguments, user, jid } = pipes.task()?;
+    let listed = map! { "jid" => &jid, "fun" => &fun, "pid" => std::process::id() };
+    let _listing = saltire_minion::Listing::add(&config, &listed);
     let context = runners::Context { config, jid, user, console: Box::new(Log) };
     let result = match kind {
         Kind::Runner => context.run(&runners::builtin(), &fun, arguments).map(|it| it.value),

@@ -18,6 +18,7 @@ mod ports;
 mod presence;
 mod requests;
 pub mod runners;
+mod schedule;
 pub mod store;
 pub mod syndic;
 mod targeting;

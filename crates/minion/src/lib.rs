@@ -8,13 +8,14 @@ mod jobs;
 pub mod key_pair;
 pub mod link;
 mod saltutil;
+pub mod schedule;
 mod services;
 pub mod uplink;
 
 pub use call::{Caller, standalone};
 pub use daemon::run;
 pub use doctor::{Finding, examine};
-pub use jobs::{JobProcess, signal_tree};
+pub use jobs::{JobProcess, Listing, running_jobs, signal_tree};
 use saltire_modules::Context;
 use saltire_modules::function::Registry;
 pub use services::fire_start_events;
@@ -22,5 +23,7 @@ pub use uplink::LinkError;
 
 /// Every execution function that a minion has.
 pub fn functions() -> Registry<Context> {
-    saltire_modules::builtin().with("saltutil", saltutil::functions())
+    saltire_modules::builtin()
+        .with("saltutil", saltutil::functions())
+        .with("schedule", schedule::functions::functions())
 }

@@ -28,6 +28,7 @@ const PATIENCE: Duration = Duration::from_secs(65);
 pub enum Ask {
     /// Take up changed grains. The answer is the new pillar, unless there is no link to fetch one over.
     Refresh,
+    Schedule(crate::schedule::book::Request),
 }
 
 type Reply = Result<Value, String>;
@@ -90,6 +91,7 @@ async fn converse(minion: &Arc<Minion>, mut caller: UnixStream) -> io::Result<()
 
 async fn answer(minion: &Arc<Minion>, ask: Ask) -> Reply {
     match ask {
+        Ask::Schedule(request) => minion.scheduler.answer(minion, request).await,
         Ask::Refresh => {
             let pillar = minion.refresh().await.map_err(|error| error.to_string())?;
             Ok(pillar.map(|pillar| Map::clone(&pillar)).into())

@@ -4,6 +4,8 @@ mod attendant;
 pub mod control;
 mod facts;
 mod outlets;
+mod own_jobs;
+mod schedule;
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -22,6 +24,7 @@ use tokio::task::JoinSet;
 
 use self::attendant::Links;
 use self::facts::Facts;
+use self::schedule::Scheduler;
 use crate::jobs::{DiskJournal, Foreman, Notice};
 use crate::link::keep_linked;
 use crate::uplink::{Introduction, LinkError, Masters, Uplink, ask_each};
@@ -33,6 +36,7 @@ pub struct Minion {
     pub masters: Arc<Masters>,
     /// The numbers of the masters that are linked now.
     pub linked: watch::Sender<BTreeSet<usize>>,
+    scheduler: Scheduler,
     card: Arc<Card>,
     foreman: mpsc::Sender<Notice>,
 }
@@ -59,6 +63,7 @@ pub fn run(config: MinionConfig) -> Result<(), LinkError> {
     let minion = Arc::new(Minion {
         masters: Arc::new(Masters::new(&config, Arc::clone(&card) as _, None)?),
         linked: watch::Sender::default(),
+        scheduler: Scheduler::new(&config),
         config,
         facts,
         card,
@@ -93,6 +98,8 @@ pub fn run(config: MinionConfig) -> Result<(), LinkError> {
 fn start_parts(minion: &Arc<Minion>) -> io::Result<JoinSet<()>> {
     let mut parts = JoinSet::new();
     parts.spawn(control::serve(Arc::clone(minion), control::listen(&minion.config)?));
+    parts.spawn(schedule::run(Arc::clone(minion)));
+    parts.spawn(own_jobs::apply_startup_states(Arc::clone(minion)));
     Ok(parts)
 }
 

@@ -7,11 +7,12 @@ mod process;
 mod progress;
 mod running;
 
-pub use foreman::{Foreman, Notice, OwnJob};
+pub use foreman::{Foreman, JobEnd, Notice, OwnJob};
 pub use journal::DiskJournal;
 pub use outgoing::Outlet;
 pub use process::JobProcess;
 pub use running::{Listing, running_jobs, signal_tree};
+use saltire_modules::function::Arguments;
 use saltire_modules::{Context, Outcome};
 use saltire_protocol::job::{Command, Job, JobReturn, Return};
 use saltire_value::{Map, Value};
@@ -27,12 +28,15 @@ pub fn result_of(Outcome { value, retcode, success, outputter }: Outcome) -> Ret
 
 /// Runs each of a job's functions in turn.
 fn execute(context: &Context, job: &Job) -> JobReturn {
+    // A schedule's `args` are never keywords, even if they look like `name=value`.
+    let is_scheduled = job.options.contains_key("schedule");
+    let read = if is_scheduled { Arguments::literal } else { Arguments::from_job };
+    let run = |fun: &str, arg: &[Value]| context.run_with(fun, read(arg.to_vec()));
     let result = match &job.command {
-        Command::Single { fun, arg } => result_of(context.run(fun, arg.clone())),
+        Command::Single { fun, arg } => result_of(run(fun, arg)),
         compound => {
             let calls = compound.calls().into_iter();
-            let outcomes: Vec<_> =
-                calls.map(|(fun, arg)| (fun, context.run(fun, arg.to_vec()))).collect();
+            let outcomes: Vec<_> = calls.map(|(fun, arg)| (fun, run(fun, arg))).collect();
             let by_function = |part: fn(&Outcome) -> Value| {
                 Value::from(
                     outcomes.iter().map(|(fun, outcome)| (*fun, part(outcome))).collect::<Map>(),

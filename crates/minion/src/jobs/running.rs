@@ -10,14 +10,14 @@ use std::path::PathBuf;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use saltire_config::{MinionConfig, disk};
+use saltire_config::{CommonConfig, disk};
 use saltire_protocol::Jid;
 use saltire_value::{Map, msgpack};
 use tempfile::NamedTempFile;
 
 use super::journal::is_locked;
 
-fn folder(config: &MinionConfig) -> PathBuf {
+fn folder(config: &CommonConfig) -> PathBuf {
     config.cachedir.join("proc")
 }
 
@@ -29,7 +29,7 @@ pub struct Listing {
 
 impl Listing {
     /// A job that cannot be listed still runs.
-    pub fn add(config: &MinionConfig, details: &Map) -> Option<Self> {
+    pub fn add(config: &CommonConfig, details: &Map) -> Option<Self> {
         let jid: Jid = details.get_str("jid")?.parse().ok()?;
         let add = || {
             let folder = folder(config);
@@ -54,7 +54,7 @@ impl Drop for Listing {
 }
 
 /// The details of each running job, oldest first.
-pub fn running_jobs(config: &MinionConfig) -> io::Result<Vec<Map>> {
+pub fn running_jobs(config: &CommonConfig) -> io::Result<Vec<Map>> {
     let folder = folder(config);
     let names: BTreeSet<_> = disk::names(&folder)?.into_iter().collect();
     let mut jobs = Vec::new();

@@ -11,19 +11,27 @@ use crate::{Error, Result};
 impl Context {
     /// Runs one function of a published job. `arg` is as it came over the wire.
     pub fn run(&self, name: &str, arg: Vec<Value>) -> Outcome {
-        let outcome = self.check_blackout(name).and_then(|()| self.try_run(name, arg));
+        self.run_with(name, Arguments::from_job(arg))
+    }
+
+    pub fn run_with(&self, name: &str, arguments: Arguments) -> Outcome {
+        let outcome = self.check_blackout(name).and_then(|()| self.try_run_with(name, arguments));
         outcome.unwrap_or_else(|error| Outcome::failure(self.explain(name, &error)))
     }
 
     /// Runs a function as `salt-call` does, which words errors in its own way and heeds no blackout.
     pub fn try_run(&self, name: &str, arg: Vec<Value>) -> Result<Outcome> {
+        self.try_run_with(name, Arguments::from_job(arg))
+    }
+
+    fn try_run_with(&self, name: &str, arguments: Arguments) -> Result<Outcome> {
         let function = match self.functions.get(name) {
             Ok(function) => function,
             Err(unknown) => return self.suggest(name, unknown),
         };
         self.retcode.set(0);
         self.frame.set(Frame { depth: 0, direct: true });
-        let call = AssertUnwindSafe(|| function.call(self, Arguments::from_job(arg)));
+        let call = AssertUnwindSafe(|| function.call(self, arguments));
         let value = match catch_unwind(call) {
             Ok(Err(unknown @ Error::Unknown(_))) => Err(Error::Exception(unknown.to_string())),
             Ok(result) => result,

@@ -20,6 +20,12 @@ impl Arguments {
         let args::Arguments { positional, keywords } = args::split(arg);
         Self { positional, keyword: keywords }
     }
+
+    /// The same, but text is never a keyword.
+    pub fn literal(mut arg: Vec<Value>) -> Self {
+        let marked = arg.pop_if(|last| last.get(args::KWARG_MARKER).is_some());
+        Self { positional: arg, keyword: args::split(marked).keywords }
+    }
 }
 
 /// One value for each parameter of a function, in the order of its declaration.

@@ -15,6 +15,7 @@ mod module;
 mod pkg;
 mod pkgrepo;
 mod report;
+mod schedule;
 mod service;
 mod test;
 #[cfg(test)]
@@ -70,6 +71,7 @@ pub fn builtin() -> Registry<State> {
         .with("file", file::functions())
         .with("group", group::functions())
         .with("module", module::functions())
+        .with("schedule", schedule::functions())
         .with("service", service::functions())
         .with("pkg", pkg::functions())
         .with("pkgrepo", pkgrepo::functions())

@@ -1,0 +1,3 @@
+//! What masters and minions do without being asked.
+
+mod schedule;
