@@ -1,3 +1,5 @@
 //! What masters and minions do without being asked.
 
+mod orchestrate;
+mod runners;
 mod schedule;

@@ -9,5 +9,5 @@ mod flags;
 mod key;
 mod runners;
 mod salt;
-mod site;
+pub mod site;
 mod unprivileged;

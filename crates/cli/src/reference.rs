@@ -13,11 +13,14 @@ fn page() -> String {
     format!(
         "# Functions\n\n<!-- Generated from the declarations by `{REWRITE}`. -->\n\n\
          Every function that Saltire has: [states](#state-functions), \
-         [execution functions](#execution-functions) and [runners](#runner-functions). \
-         `sys.state_doc`, `sys.doc` and `salt-run -d` give the whole help of each.\n{}{}{}",
-        section("State", &saltire_modules::states::builtin()),
-        section("Execution", &saltire_master::pillar_functions()),
+         [execution functions](#execution-functions), [runners](#runner-functions) and \
+         [wheel functions](#wheel-functions). The `salt` states are for \
+         [orchestration](automation.md#orchestration). \
+         `sys.state_doc`, `sys.doc` and `salt-run -d` give the whole help of each.\n{}{}{}{}",
+        section("State", &saltire_master::orchestration::states()),
+        section("Execution", &saltire_master::orchestration::functions()),
         section("Runner", &saltire_master::runners::builtin()),
+        section("Wheel", &saltire_master::wheel::builtin()),
     )
 }
 

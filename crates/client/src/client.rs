@@ -5,7 +5,7 @@ use std::time::Duration;
 use saltire_config::MasterConfig;
 use saltire_protocol::crypto::random_hex;
 use saltire_protocol::delivery::State;
-use saltire_protocol::job::{Answer, Verdict};
+use saltire_protocol::job::{Answer, JobReturn, Verdict};
 use saltire_protocol::local::{self, Matched, Presence, Publish, Reply, Request};
 use saltire_protocol::{Jid, MinionId};
 use saltire_target::Target;
@@ -19,12 +19,19 @@ pub struct Client {
     socket: PathBuf,
     /// If the master may have syndics, only a ping finds all its minions. This is its timeout.
     pub(crate) asks_around: Option<Duration>,
+    is_patient: bool,
 }
 
 impl Client {
     pub fn new(config: &MasterConfig) -> Self {
         let asks_around = config.order_masters.then_some(config.timeout);
-        Self { socket: config.sock_dir.join(local::SOCKET), asks_around }
+        Self { socket: config.sock_dir.join(local::SOCKET), asks_around, is_patient: false }
+    }
+
+    /// For a caller that has seen the master running, and so takes its absence for a restart.
+    #[must_use]
+    pub fn patient(self) -> Self {
+        Self { is_patient: true, ..self }
     }
 
     /// The minions that `target` stands for now.
@@ -58,7 +65,7 @@ impl Client {
     fn submit(&self, publish: Publish) -> Result<Published, Error> {
         let (wait, timeout) = (publish.wait, publish.timeout);
         let request = Request::Publish { publish, token: random_hex() };
-        let mut connection = Connection::open(&self.socket, &request)?;
+        let mut connection = self.open(&request)?;
         let (jid, matched) = loop {
             match connection.reply() {
                 Ok(Reply::Published { jid, matched }) => break (jid, matched),
@@ -95,8 +102,25 @@ impl Client {
         }
     }
 
+    /// Has the master keep a runner's result.
+    pub fn store(&self, result: JobReturn) -> Result<(), Error> {
+        match self.ask(&Request::Store(result))? {
+            Reply::Done => Ok(()),
+            other => Err(unexpected(&other)),
+        }
+    }
+
     fn ask(&self, request: &Request) -> Result<Reply, Error> {
-        Connection::open(&self.socket, request)?.reply()
+        self.open(request)?.reply()
+    }
+
+    fn open(&self, request: &Request) -> Result<Connection, Error> {
+        match Connection::open(&self.socket, request) {
+            Err(absent @ Error::NotRunning(_)) if self.is_patient => {
+                Connection::reopen(&self.socket, request).or(Err(absent))
+            }
+            opened => opened,
+        }
     }
 }
 

@@ -81,6 +81,15 @@ options! {
     /// Leave symbolic links out of what is served.
     fileserver_ignoresymlinks: bool = false;
 
+    /// Where `saltutil.sync_all` puts custom modules. By default, `extmods` in `cachedir`.
+    extension_modules: Option<PathBuf>;
+    /// Have it remove those that are no longer in the tree.
+    clean_dynamic_modules: bool = true;
+    /// By kind of module, the only ones that it copies.
+    extmod_whitelist: Map = Map::new();
+    /// By kind of module, those that it leaves out.
+    extmod_blacklist: Map = Map::new();
+
     /// The pipe that renders a state or pillar file which has no `#!` line.
     renderer: String = "jinja|yaml";
     /// Jinja's options for templates other than state and pillar files.

@@ -201,14 +201,21 @@ impl MinionConfig {
         Self::from_settings(&Settings::from(raw))
     }
 
-    /// What functions and templates see when a master, with these options, compiles `id`'s pillar.
-    pub fn on_master(mut raw: Map, id: &str) -> Result<Self, Error> {
-        raw.insert("id", id);
-        raw.insert("file_client", "local");
+    /// The master's host as a minion called `id`: the master's options over a minion's defaults.
+    pub fn of_master(raw: Map, id: &str) -> Result<Self, Error> {
         let defaults = Self::OPTIONS.iter().filter_map(|one| Some((one.key, (one.default)()?)));
         let mut all: Map = defaults.collect();
-        all.extend(raw.clone());
-        let mut config = Self::from_raw(all)?;
+        all.extend(raw);
+        all.insert("id", id);
+        all.insert("file_client", "local");
+        Self::from_raw(all)
+    }
+
+    /// What functions and templates see when a master, with these options, compiles `id`'s pillar.
+    pub fn on_master(mut raw: Map, id: &str) -> Result<Self, Error> {
+        let mut config = Self::of_master(raw.clone(), id)?;
+        raw.insert("id", id);
+        raw.insert("file_client", "local");
         config.raw = raw;
         Ok(config)
     }

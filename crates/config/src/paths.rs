@@ -16,6 +16,7 @@ const UNDER_ROOT: &[&str] = &[
     "pki_dir",
     "cachedir",
     "sock_dir",
+    "extension_modules",
     "pidfile",
     "log_file",
     "key_logfile",

@@ -1,6 +1,6 @@
 //! Salt's event bus: two Unix sockets, one to listen on and one to fire events into.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::sync::{Arc, Mutex};
 
@@ -17,8 +17,20 @@ use tokio::task::JoinSet;
 #[derive(Clone)]
 pub struct Bus {
     listeners: Arc<Mutex<HashMap<u64, Outbox>>>,
+    muted: Arc<Mutex<HashSet<String>>>,
     framing: Framing,
     max_size: usize,
+}
+
+pub struct Muted<'a> {
+    bus: &'a Bus,
+    tag: String,
+}
+
+impl Drop for Muted<'_> {
+    fn drop(&mut self) {
+        lock(&self.bus.muted).remove(&self.tag);
+    }
 }
 
 impl Bus {
@@ -27,7 +39,12 @@ impl Bus {
             EventBusFraming::Bare => Framing::Bare,
             EventBusFraming::LengthPrefixed => Framing::LengthPrefixed,
         };
-        let bus = Self { listeners: Arc::default(), framing, max_size: config.max_event_size };
+        let bus = Self {
+            listeners: Arc::default(),
+            muted: Arc::default(),
+            framing,
+            max_size: config.max_event_size,
+        };
         tasks
             .spawn(bus.clone().serve_listeners(listen_locally(&config.sock_dir.join(PUB_SOCKET))?));
         tasks.spawn(bus.clone().serve_senders(listen_locally(&config.sock_dir.join(PULL_SOCKET))?));
@@ -41,7 +58,16 @@ impl Bus {
         }
     }
 
+    /// Drops the events with this tag, for as long as the result lives.
+    pub fn mute(&self, tag: String) -> Muted<'_> {
+        lock(&self.muted).insert(tag.clone());
+        Muted { bus: self, tag }
+    }
+
     fn relay(&self, event: Event) {
+        if lock(&self.muted).contains(&event.tag) {
+            return;
+        }
         let message = Bytes::from(event.encode(self.framing, self.max_size));
         lock(&self.listeners).values().for_each(|listener| listener.send(message.clone()));
     }

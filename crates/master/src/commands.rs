@@ -1,16 +1,18 @@
 //! The Unix socket on which `salt` and its kin talk to the master.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use nix::unistd::{Uid, User};
 use saltire_protocol::MAX_MESSAGE;
+use saltire_protocol::job::JobReturn;
 use saltire_protocol::local::{self, KEEPALIVE, Matched, Publish, Reply, Request, SyndicRequest};
 use saltire_transport::retry_accept;
 use saltire_value::msgpack;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
+use tokio::task::block_in_place;
 
 use crate::daemon::Master;
 use crate::jobs::{self, Submission};
@@ -107,6 +109,7 @@ async fn answer(
             let minions = minions.into_iter().map(|minion| presence::of(master, minion)).collect();
             return Ok(Reply::Presence { minions, missing });
         }
+        Request::Store(result) => store(master, result).await?,
         Request::KeysChanged { rotate } => {
             maintenance::keys_changed(master, rotate).await.map_err(|error| error.to_string())?;
         }
@@ -130,6 +133,15 @@ async fn serve_syndic(master: &Arc<Master>, request: SyndicRequest) -> Result<Re
             master.jobs.delivered(receipts).await.map(|()| Reply::Done)?
         }
     })
+}
+
+async fn store(master: &Master, result: JobReturn) -> Result<(), String> {
+    static ID: OnceLock<String> = OnceLock::new();
+    let id = block_in_place(|| ID.get_or_init(|| master.config.resolve_id()));
+    // A reactor that answers each job's result with a runner would never stop.
+    let _muted = master.bus.mute(format!("salt/job/{}/ret/{id}", result.jid));
+    let id = id.parse().map_err(|error| format!("the master's id: {error}"))?;
+    master.jobs.returned(id, result).await
 }
 
 async fn publish(

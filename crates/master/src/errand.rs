@@ -15,6 +15,7 @@ use crate::runners::{self, Console};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     Runner,
+    Wheel,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,9 +48,10 @@ pub fn serve(config: MasterConfig, mut pipes: Pipes) -> io::Result<()> {
     let Errand { kind, fun, arguments, user, jid } = pipes.task()?;
     let listed = map! { "jid" => &jid, "fun" => &fun, "pid" => std::process::id() };
     let _listing = saltire_minion::Listing::add(&config, &listed);
-    let context = runners::Context { config, jid, user, console: Box::new(Log) };
+    let context = runners::Context::new(config, jid, user, Box::new(Log));
     let result = match kind {
         Kind::Runner => context.run(&runners::builtin(), &fun, arguments).map(|it| it.value),
+        Kind::Wheel => context.run_wheel(&fun, arguments).map(|it| it.value),
     };
     let result = result.map_err(|error| error.to_string());
     match (pipes.reply(&result), result) {

@@ -13,6 +13,7 @@ pub mod keys;
 mod maintenance;
 mod minion_data;
 mod native;
+pub mod orchestration;
 mod pillar;
 mod ports;
 mod presence;
@@ -22,9 +23,9 @@ mod schedule;
 pub mod store;
 pub mod syndic;
 mod targeting;
+pub mod wheel;
 mod workers;
 
 pub use child::ChildProcess;
 pub use daemon::run;
 pub use minion_data::forget_minion;
-pub use pillar::functions as pillar_functions;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use saltire_config::{FileClient, MinionConfig};
 use saltire_modules::function::Registry;
-use saltire_modules::{Context, JobDetails, Outcome};
+use saltire_modules::{Context, JobDetails, Outcome, Services};
 use saltire_protocol::job::JobReturn;
 use saltire_protocol::request::Request;
 use saltire_value::Map;
@@ -14,6 +14,11 @@ use crate::jobs::{Listing, result_of};
 use crate::services::{self, Remote};
 use crate::uplink::LinkError;
 
+/// This host's files, and no master.
+pub fn local_services(config: &Arc<MinionConfig>) -> Services {
+    services::new(config, None, None)
+}
+
 /// A context that has only this host's files, and is no job.
 pub fn standalone(
     config: MinionConfig,
@@ -21,7 +26,7 @@ pub fn standalone(
     grains: Map,
 ) -> Rc<Context> {
     let config = Arc::new(config);
-    let services = services::new(&config, None, None);
+    let services = local_services(&config);
     Context::new(config, functions, services, JobDetails::new(), Some(Arc::new(grains)))
 }
 

@@ -3,6 +3,7 @@
 mod call;
 mod daemon;
 mod doctor;
+pub mod extensions;
 mod identity;
 mod jobs;
 pub mod key_pair;
@@ -10,9 +11,10 @@ pub mod link;
 mod saltutil;
 pub mod schedule;
 mod services;
+mod sync;
 pub mod uplink;
 
-pub use call::{Caller, standalone};
+pub use call::{Caller, local_services, standalone};
 pub use daemon::run;
 pub use doctor::{Finding, examine};
 pub use jobs::{JobProcess, Listing, running_jobs, signal_tree};
@@ -25,5 +27,6 @@ pub use uplink::LinkError;
 pub fn functions() -> Registry<Context> {
     saltire_modules::builtin()
         .with("saltutil", saltutil::functions())
+        .with("saltutil", sync::functions())
         .with("schedule", schedule::functions::functions())
 }

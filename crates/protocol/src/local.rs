@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::delivery::relay::{Account, News, Receipt, Relay, Wanted};
 use crate::delivery::{Absence, JournalId, State};
-use crate::job::{Answer, Command};
+use crate::job::{Answer, Command, JobReturn};
 use crate::{Jid, MinionId};
 
 /// The socket's name in `sock_dir`.
@@ -55,6 +55,8 @@ pub enum Request {
     KeysChanged {
         rotate: bool,
     },
+    /// A runner's result, to keep as a job of the master's own. `Done` comes when it is on disk.
+    Store(JobReturn),
 }
 
 /// What `salt-syndic` asks of the master beneath it. The masters above go by its names for them.

@@ -82,7 +82,7 @@ pub(super) struct Flags {
     /// Whether a deleted minion's cached data is kept [default: false]
     #[arg(long, value_name = "BOOL", value_parser = BoolishValueParser::new())]
     #[arg(hide_possible_values = true)]
-    pub preserve_minions: Option<bool>,
+    preserve_minions: Option<bool>,
 
     /// The account to run as
     #[arg(short, long)]
@@ -153,6 +153,9 @@ impl Flags {
         let mut options = self.log.overrides("key_logfile");
         options.extend(self.user.as_ref().map(|user| ("user".into(), user.into())));
         options.extend(self.rotate_aes_key.map(|rotate| ("rotate_aes_key".into(), rotate.into())));
+        if self.preserve_minions == Some(true) {
+            options.insert("preserve_minion_cache", true);
+        }
         options.extend(self.generation.keysize.map(|bits| ("keysize".into(), bits.into())));
         options
     }

@@ -2,27 +2,17 @@
 
 mod change;
 mod flags;
-mod generate;
-mod show;
 
 use std::process::ExitCode;
 
 use nix::unistd::{AccessFlags, access};
 use saltire_config::MasterConfig;
-use saltire_master::keys::{KeyState, KeyStore};
-use saltire_protocol::MinionId;
-use saltire_value::pattern::Glob;
+use saltire_master::keys::{Change, KeyAdmin, KeyState, Signing, listing};
+use saltire_minion::key_pair;
+use saltire_value::{Map, map};
 
-use self::change::Change;
 use self::flags::Flags;
 use crate::flags::{Failure, Printer, warn};
-
-/// In the order in which Salt lists them.
-const STATES: [KeyState; 4] =
-    [KeyState::Pending, KeyState::Rejected, KeyState::Accepted, KeyState::Denied];
-
-/// Ids by state. A state in which nothing matched is left out.
-type Selection = Vec<(KeyState, Vec<MinionId>)>;
 
 enum Action<'a> {
     GenerateKeys(&'a str),
@@ -35,8 +25,8 @@ enum Action<'a> {
 
 struct SaltKey<'a> {
     flags: &'a Flags,
-    config: MasterConfig,
-    keys: KeyStore,
+    config: &'a MasterConfig,
+    keys: KeyAdmin<'a>,
     printer: Printer,
 }
 
@@ -65,16 +55,8 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     let printer = Printer::new(&flags.output, &config)?;
     crate::user::become_user(&config.user)?;
 
-    let command = SaltKey { flags: &flags, keys: KeyStore::new(&config.pki_dir), config, printer };
-    let outcome = match action {
-        Action::GenerateKeys(name) => command.generate_keys(name),
-        Action::GenerateSignature => command.generate_signature(),
-        Action::List(states) => command.list(states),
-        Action::Print(globs) => command.print(globs),
-        Action::Change(change, globs) => command.change(change, globs),
-        Action::Fingerprint(globs) => command.fingerprints(globs),
-    };
-    match outcome {
+    let command = SaltKey { flags: &flags, keys: KeyAdmin::new(&config), config: &config, printer };
+    match command.perform(action) {
         Err(_) if flags.quiet => Ok(ExitCode::FAILURE),
         outcome => outcome.map(|()| ExitCode::SUCCESS),
     }
@@ -91,7 +73,7 @@ fn action(flags: &Flags) -> Result<Action<'_>, Failure> {
         given(&flags.generation.gen_keys).map(Action::GenerateKeys),
         flags.generation.gen_signature.then_some(Action::GenerateSignature),
         given(&flags.list).map(states_named).transpose()?.map(Action::List),
-        flags.list_all.then_some(Action::List(&STATES)),
+        flags.list_all.then_some(Action::List(&KeyState::ALL)),
         globs(&flags.print, flags.print_all).map(Action::Print),
         globs(&flags.accept, flags.accept_all).map(change(Change::Accept)),
         globs(&flags.reject, flags.reject_all).map(change(Change::Reject)),
@@ -99,7 +81,7 @@ fn action(flags: &Flags) -> Result<Action<'_>, Failure> {
         globs(&flags.finger, flags.finger_all).map(Action::Fingerprint),
     ];
     let mut asked = asked.into_iter().flatten();
-    let first = asked.next().unwrap_or(Action::List(&STATES));
+    let first = asked.next().unwrap_or(Action::List(&KeyState::ALL));
     if asked.next().is_some() {
         warn("Several actions were given, and only one of them is taken");
     }
@@ -107,43 +89,46 @@ fn action(flags: &Flags) -> Result<Action<'_>, Failure> {
 }
 
 fn states_named(name: &str) -> Result<&'static [KeyState], Failure> {
-    const STARTS: [(&str, &[KeyState]); 6] = [
-        ("acc", &[KeyState::Accepted]),
-        ("pre", &[KeyState::Pending]),
-        ("un", &[KeyState::Pending]),
-        ("rej", &[KeyState::Rejected]),
-        ("den", &[KeyState::Denied]),
-        ("all", &STATES),
-    ];
-    match STARTS.iter().find(|(start, _)| name.starts_with(start)) {
-        Some((_, states)) => Ok(states),
-        None => Err(Failure::usage(format!("'{name}' is not a valid argument to '--list'"))),
-    }
-}
-
-/// Whether a name matches any of some globs, which have commas between them.
-fn matcher(globs: &str) -> impl Fn(&str) -> bool {
-    let globs: Vec<_> = globs.split(',').map(Glob::new).collect();
-    move |name| globs.iter().any(|glob| glob.matches(name))
+    let unknown = || Failure::usage(format!("'{name}' is not a valid argument to '--list'"));
+    KeyState::named(name).ok_or_else(unknown)
 }
 
 impl SaltKey<'_> {
-    fn ids(&self, state: KeyState) -> Result<Vec<MinionId>, Failure> {
-        let mut ids = self.keys.list(state)?;
-        ids.sort_by_cached_key(|id| id.as_str().to_lowercase());
-        Ok(ids)
+    fn show(&self, listing: Map) -> Result<(), Failure> {
+        self.printer.print(&listing.into(), Some("key"), 0)
     }
 
-    fn select(&self, states: &[KeyState], globs: &str) -> Result<Selection, Failure> {
-        let matches = matcher(globs);
-        let mut selection = Selection::new();
-        for &state in states {
-            let mut ids = self.ids(state)?;
-            ids.retain(|id| matches(id.as_str()));
-            if !ids.is_empty() {
-                selection.push((state, ids));
+    fn perform(&self, action: Action) -> Result<(), Failure> {
+        match action {
+            Action::GenerateKeys(name) => self.generate_keys(name),
+            Action::GenerateSignature => self.generate_signature(),
+            Action::List(states) => self.show(listing(&self.keys.list(states)?)),
+            Action::Print(globs) => self.show(self.keys.texts(globs)?),
+            Action::Change(change, globs) => self.change(change, globs),
+            Action::Fingerprint(globs) => {
+                self.show(self.keys.fingerprints(globs, self.config.hash_type.as_str())?)
             }
         }
-        Ok(selection)
+    }
+
+    fn generate_keys(&self, name: &str) -> Result<(), Failure> {
+        let folder = &self.flags.generation.gen_keys_dir;
+        let private = folder.join(format!("{name}.pem"));
+        if private.exists() {
+            warn(format_args!("{} exists already, and is kept", private.display()));
+        }
+        key_pair::load_or_generate(folder, name, self.config.keysize)?;
+        Ok(())
+    }
+
+    fn generate_signature(&self) -> Result<(), Failure> {
+        let flags = &self.flags.generation;
+        self.keys.sign(&Signing {
+            private: flags.r#priv.as_deref(),
+            public: flags.r#pub.as_deref(),
+            folder: flags.signature_path.as_deref(),
+            new_key_size: flags.auto_create.then_some(self.config.keysize),
+        })?;
+        self.show(map! { "return" => true })
     }
 }

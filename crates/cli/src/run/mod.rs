@@ -17,7 +17,7 @@ use saltire_value::{Map, args, map};
 use crate::flags::{ArgumentFlags, CommonFlags, Failure, LogFlags, OutputFlags, Printer, warn};
 use crate::salt::{EauthFlags, load_config};
 
-/// Runs a function on the master's host: looks up jobs, checks on minions, or watches events.
+/// Runs a function on the master's host: orchestrates, looks up jobs, checks on minions, or watches events.
 #[derive(Debug, Parser)]
 #[command(name = "salt-run", override_usage = "salt-run [options] <function> [arguments]")]
 struct Flags {
@@ -44,8 +44,10 @@ struct Flags {
     #[arg(long)]
     skip_grains: bool,
 
-    #[arg(hide = true, long)]
+    /// Go on in the background; jobs.lookup_jid gives the result
+    #[arg(long)]
     r#async: bool,
+
     #[arg(hide = true, long)]
     hard_crash: bool,
     #[arg(hide = true, long = "enable-profiling")]
@@ -77,7 +79,6 @@ pub fn main() -> ExitCode {
 fn run(flags: Flags) -> Result<ExitCode, Failure> {
     flags.eauth.refuse()?;
     Failure::refuse_unsupported(&[
-        ("--async", flags.r#async),
         ("--hard-crash", flags.hard_crash),
         ("--enable-profiling", flags.profiling_enabled),
         ("--profiling-path", flags.profiling_path.is_some()),
@@ -96,8 +97,11 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     if config.show_jid {
         printer.line(format_args!("jid: {jid}"))?;
     }
+    if flags.r#async && runners.get(name).is_ok() {
+        detach(&printer, &jid)?;
+    }
     let screen = Screen { printer: Rc::new(printer), quiet: flags.quiet };
-    let context = Context { config, jid, user: user(), console: Box::new(screen.clone()) };
+    let context = Context::new(config, jid, user(), Box::new(screen.clone()));
     let parsed = args::Arguments::parse(words, &flags.arguments.no_parse());
     let args::Arguments { positional, keywords } = args::split(parsed.into_wire());
     let error = match context.run(&runners, name, Arguments { positional, keyword: keywords }) {
@@ -105,7 +109,8 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
             if !flags.quiet {
                 screen.printer.print(&outcome.value, outcome.outputter.as_deref(), 0)?;
             }
-            return Ok(ExitCode::SUCCESS);
+            // Only the low byte reaches the shell, and 256 must not pass for success.
+            return Ok((outcome.retcode as u8).max((outcome.retcode != 0).into()).into());
         }
         Err(error) => error,
     };
@@ -116,6 +121,19 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
         }
         _ => error.to_string(),
     }))
+}
+
+/// Ends the command, and returns in a process that has no terminal.
+fn detach(printer: &Printer, jid: &Jid) -> Result<(), Failure> {
+    warn(format_args!(
+        "Running in asynchronous mode. For the result, run: salt-run jobs.lookup_jid {jid}\n\
+         This execution is running under tag salt/run/{jid}"
+    ));
+    if printer.is_json() {
+        printer.print(&map! { "jid" => jid }.into(), None, 0)?;
+    }
+    io::stdout().flush()?;
+    Ok(nix::unistd::daemon(true, false).map_err(io::Error::from)?)
 }
 
 /// `wanted` is a runner, a module or a glob.

@@ -1,17 +1,21 @@
 //! Minions' keys, as files in Salt's `pki_dir` layout. Moving a file takes effect at once.
 
 mod accepted;
+mod admin;
 mod admission;
 mod autosign;
+mod signature;
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub(crate) use accepted::AcceptedKeys;
+pub use admin::{Change, Changes, KeyAdmin, Selection, listing};
 pub(crate) use admission::{Admissions, Decision};
 use saltire_config::disk;
 use saltire_protocol::MinionId;
+pub use signature::Signing;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeyState {
@@ -23,7 +27,21 @@ pub enum KeyState {
 }
 
 impl KeyState {
-    pub const ALL: [Self; 4] = [Self::Accepted, Self::Pending, Self::Rejected, Self::Denied];
+    /// In the order in which Salt lists them.
+    pub const ALL: [Self; 4] = [Self::Pending, Self::Rejected, Self::Accepted, Self::Denied];
+
+    /// The states that an operator means by a word such as `accepted`, `pre` or `all`.
+    pub fn named(word: &str) -> Option<&'static [Self]> {
+        const STARTS: [(&str, &[KeyState]); 6] = [
+            ("acc", &[KeyState::Accepted]),
+            ("pre", &[KeyState::Pending]),
+            ("un", &[KeyState::Pending]),
+            ("rej", &[KeyState::Rejected]),
+            ("den", &[KeyState::Denied]),
+            ("all", &KeyState::ALL),
+        ];
+        STARTS.iter().find(|(start, _)| word.starts_with(start)).map(|(_, states)| *states)
+    }
 
     pub fn folder(self) -> &'static str {
         match self {

@@ -2,7 +2,6 @@
 
 mod cache;
 mod process;
-mod runner;
 
 use std::sync::Arc;
 
@@ -17,7 +16,6 @@ use tokio::task::spawn_blocking;
 pub use self::cache::Cache;
 use self::process::{Reply, Task};
 pub use self::process::{context_for, serve};
-pub use self::runner::functions;
 use crate::child::{Limits, Pool, Role};
 use crate::minion_data::Bank;
 

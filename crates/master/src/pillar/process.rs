@@ -24,7 +24,7 @@ pub(super) struct Task {
 pub(super) type Reply = Result<Map, String>;
 
 pub fn serve(config: &MasterConfig, pipes: Pipes) -> io::Result<()> {
-    let functions = Arc::new(crate::pillar::functions());
+    let functions = Arc::new(crate::orchestration::functions());
     pipes.serve(|Task { minion, grains, saltenv, pillarenv }| -> Reply {
         let query = PillarQuery { saltenv, pillarenv, overrides: Map::new() };
         context_for(&config.raw, minion.as_str(), grains, &functions)

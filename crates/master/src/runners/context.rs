@@ -1,5 +1,6 @@
-//! What a runner runs in.
+//! What a runner or a wheel function runs in.
 
+use std::cell::Cell;
 use std::io;
 
 use jiff::Timestamp;
@@ -9,9 +10,11 @@ use saltire_modules::function::{Arguments, Registry};
 use saltire_modules::{Error, Result};
 use saltire_protocol::Jid;
 use saltire_protocol::event::Event;
-use saltire_protocol::job::{Answer, Command};
+use saltire_protocol::job::{Answer, Command, JobReturn, Return};
 use saltire_target::{Target, TargetKind};
 use saltire_value::{Map, Value, map};
+
+use crate::orchestration::has_succeeded;
 
 /// Where a runner speaks while it runs.
 pub trait Console {
@@ -26,48 +29,130 @@ pub struct Context {
     /// Who asks.
     pub user: String,
     pub console: Box<dyn Console>,
+    /// How many runners this one is inside.
+    pub(crate) depth: i64,
+    /// For a function that has failed, and yet has a result to show.
+    pub(crate) retcode: Cell<i64>,
 }
 
-/// A runner's result, and the outputter that it asks for.
+/// A function's result, and the outputter that it asks for.
 pub struct Outcome {
     pub value: Value,
     pub outputter: Option<String>,
+    pub retcode: i64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Runner,
+    Wheel,
+}
+
+impl Kind {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Runner => "runner",
+            Self::Wheel => "wheel",
+        }
+    }
+
+    fn tag(self, jid: &Jid, suffix: &str) -> String {
+        match self {
+            Self::Runner => format!("salt/run/{jid}/{suffix}"),
+            Self::Wheel => format!("salt/wheel/{jid}/{suffix}"),
+        }
+    }
+}
+
+/// A call that has ended.
+pub(crate) struct Finished {
+    /// The data of its `ret` event: `fun`, `jid`, `user`, `fun_args`, `return` and `success`.
+    pub record: Map,
+    pub result: Result<Value>,
+    pub retcode: i64,
 }
 
 impl Context {
-    /// Runs one runner, between its `new` and `ret` events.
+    pub fn new(config: MasterConfig, jid: Jid, user: String, console: Box<dyn Console>) -> Self {
+        Self { config, jid, user, console, depth: 0, retcode: Cell::default() }
+    }
+
+    /// Runs one runner, between its `new` and `ret` events, and has the master store its result.
     pub fn run(
         &self,
         runners: &Registry<Self>,
         name: &str,
         arguments: Arguments,
     ) -> Result<Outcome> {
+        self.execute(Kind::Runner, runners, name, arguments).outcome()
+    }
+
+    /// Runs one wheel function, between its `new` and `ret` events.
+    pub fn run_wheel(&self, name: &str, arguments: Arguments) -> Result<Outcome> {
+        self.execute(Kind::Wheel, &crate::wheel::builtin(), name, arguments).outcome()
+    }
+
+    pub(crate) fn execute(
+        &self,
+        kind: Kind,
+        functions: &Registry<Self>,
+        name: &str,
+        arguments: Arguments,
+    ) -> Finished {
         let mut fun_args = arguments.positional.clone();
         if !arguments.keyword.is_empty() {
             fun_args.push(arguments.keyword.clone().into());
         }
-        let mut data = map! {
-            "fun" => format!("runner.{name}"),
+        let call = map! {
+            "fun" => format!("{}.{name}", kind.name()),
             "jid" => &self.jid,
             "user" => &self.user,
             "fun_args" => fun_args,
         };
-        let result = runners.get(name).and_then(|runner| {
-            self.fire("new", data.clone());
-            runner.call(self, arguments)
+        let mut record = Event::new("", call, Timestamp::now()).data;
+        let mut has_master = false;
+        let result = functions.get(name).and_then(|function| {
+            has_master = fire(&self.config, &kind.tag(&self.jid, "new"), record.clone());
+            function.call(self, arguments)
         });
-        data.extend(match &result {
-            Ok(value) => map! { "return" => value.clone(), "success" => true },
+        let retcode = match (&result, self.retcode.take()) {
+            (Err(_), _) => 1,
+            (Ok(value), 0) => value.get("retcode").and_then(Value::as_int).unwrap_or(0),
+            (Ok(_), retcode) => retcode,
+        };
+        record.extend(match &result {
+            Ok(value) => map! { "return" => value.clone(), "success" => retcode == 0 },
             Err(error) => {
-                map! { "return" => error.to_string(), "success" => false, "retcode" => 1 }
+                map! { "return" => error.to_string(), "success" => false, "retcode" => retcode }
             }
         });
-        self.fire("ret", data);
-        result.map(Outcome::of)
+        // The results of `jobs` are those of other jobs, and each listing would hold the last.
+        let is_kept = kind == Kind::Runner && !name.starts_with("jobs.");
+        if is_kept && has_master && self.config.runner_returns {
+            self.store(&record, retcode);
+        }
+        fire(&self.config, &kind.tag(&self.jid, "ret"), record.clone());
+        Finished { record, result, retcode }
     }
 
-    pub(super) fn client(&self) -> Client {
+    fn store(&self, record: &Map, retcode: i64) {
+        let (value, success) = (record.clone().into(), (retcode == 0).into());
+        let result = Return { value, retcode: retcode.into(), success, out: None };
+        let details = map! { "fun" => record.get("fun").cloned(), "user" => &self.user };
+        let returned = JobReturn { jid: self.jid.clone(), result, details }.within_limits();
+        match self.client().store(returned) {
+            Ok(()) | Err(saltire_client::Error::SaltMaster(_)) => {}
+            Err(error) => tracing::warn!("The result of {} was not stored. {error}", self.jid),
+        }
+    }
+
+    pub(crate) fn client(&self) -> Client {
         Client::new(&self.config)
+    }
+
+    /// Fails the runner unless `results`, of states by host, are all good.
+    pub(super) fn judge_states(&self, results: &Map) {
+        self.retcode.set((!results.values().all(has_succeeded)).into());
     }
 
     /// Runs a function on every minion.
@@ -82,32 +167,49 @@ impl Context {
     pub(super) fn progress(&self, wanted: bool, message: impl Into<String>) {
         if wanted {
             let data = map! { "message" => message.into() };
-            self.fire("progress", data.clone());
+            self.fire_progress(data.clone());
             self.console.progress(Event::new("progress", data, Timestamp::now()).data);
         }
     }
 
-    fn fire(&self, suffix: &str, data: Map) {
-        let tag = format!("salt/run/{}/{suffix}", self.jid);
-        match EventBus::new(&self.config).fire(&tag, data) {
-            // Many runners work without a master.
-            Ok(()) | Err(saltire_client::Error::NoBus(_)) => {}
-            Err(error) => tracing::warn!("The event {tag} was not fired. {error}"),
-        }
+    pub(super) fn fire_progress(&self, data: Map) {
+        fire(&self.config, &Kind::Runner.tag(&self.jid, "progress"), data);
     }
 }
 
-impl Outcome {
+/// Fires an event about a call, and says whether a master took it. Many runners work without one.
+pub(crate) fn fire(config: &MasterConfig, tag: &str, data: Map) -> bool {
+    match EventBus::new(config).fire(tag, without_private_keys(data)) {
+        Ok(()) => return true,
+        Err(saltire_client::Error::NoBus(_)) => {}
+        Err(error) => tracing::warn!("The event {tag} was not fired. {error}"),
+    }
+    false
+}
+
+/// What `key.gen` returns travels on in the results of all that called it.
+pub(crate) fn without_private_keys(data: Map) -> Map {
+    let hide = |value: Value| match value.as_str() {
+        Some(text) if text.contains("PRIVATE KEY-----") => value.masked(),
+        _ => value,
+    };
+    data.into_iter().map(|(key, value)| (key, value.map_scalars(&hide))).collect()
+}
+
+impl Finished {
     /// Undoes [`with_outputter`].
-    fn of(value: Value) -> Self {
-        match (value.get("outputter").and_then(Value::as_str).map(str::to_owned), value) {
-            (outputter @ Some(_), Value::Map(mut map))
-                if map.len() == 2 && map.contains_key("data") =>
+    fn outcome(self) -> Result<Outcome> {
+        let value = self.result?;
+        let outputter = value.get("outputter").and_then(Value::as_str).map(str::to_owned);
+        let value = match value {
+            Value::Map(mut map)
+                if outputter.is_some() && map.len() == 2 && map.contains_key("data") =>
             {
-                Self { value: map.remove("data").unwrap_or_default(), outputter }
+                map.remove("data").unwrap_or_default()
             }
-            (_, value) => Self { value, outputter: None },
-        }
+            value => value,
+        };
+        Ok(Outcome { value, outputter, retcode: self.retcode })
     }
 }
 
@@ -120,6 +222,6 @@ pub(super) fn with_outputter(data: impl Into<Value>, outputter: Option<String>) 
 }
 
 /// For `map_err`, with an error that says all that there is to say.
-pub(super) fn failed(cause: impl ToString) -> Error {
+pub(crate) fn failed(cause: impl ToString) -> Error {
     Error::Execution(cause.to_string())
 }

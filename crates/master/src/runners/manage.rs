@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use saltire_client::{EventBus, RollCall};
+use saltire_client::RollCall;
 use saltire_modules::function::{FromArgument, Function};
 use saltire_modules::grains::SALT_VERSION;
 use saltire_modules::{Error, Result, function, functions};
@@ -17,7 +17,7 @@ use saltire_value::{Map, Value, from_value, map, python};
 
 use super::Context;
 use super::context::failed;
-use crate::keys::{KeyState, KeyStore};
+use crate::keys::{Change, KeyAdmin};
 
 pub fn functions() -> Vec<Function<Context>> {
     functions![status, up, down, present, not_present, presence, versions]
@@ -42,7 +42,7 @@ struct Patience {
 }
 
 #[derive(Clone, Copy)]
-struct Seconds(Duration);
+pub(crate) struct Seconds(pub Duration);
 
 impl FromArgument for Seconds {
     fn from_argument(value: Value) -> Result<Self, &'static str> {
@@ -52,7 +52,7 @@ impl FromArgument for Seconds {
     }
 }
 
-fn target(expression: Value, kind: &str) -> Result<Target> {
+pub(crate) fn target(expression: Value, kind: &str) -> Result<Target> {
     let unknown = |_| Error::Invocation(format!("'{kind}' is not a kind of target"));
     Ok(Target::new(from_value(kind).map_err(unknown)?, expression))
 }
@@ -130,21 +130,11 @@ fn down(
     // Nothing is known of a minion once its key is gone.
     let listed = listing(context, &roll.down, details)?;
     if removekeys && !roll.down.is_empty() {
-        let deleted = roll.down.iter().try_for_each(|minion| delete_key(context, minion));
-        // Even after a failure, so that what was deleted is in force.
-        context.client().keys_changed(context.config.rotate_aes_key).map_err(failed)?;
-        deleted?;
+        let keys = KeyAdmin::new(&context.config);
+        let selection = keys.select_ids(&roll.down).map_err(failed)?;
+        crate::wheel::change_keys(context, Change::Delete, &selection)?;
     }
     Ok(listed)
-}
-
-fn delete_key(context: &Context, minion: &MinionId) -> Result<()> {
-    let keys = KeyStore::new(&context.config.pki_dir);
-    for state in KeyState::ALL {
-        keys.delete(state, minion).map_err(failed)?;
-    }
-    let event = map! { "result" => true, "act" => "delete", "id" => minion };
-    EventBus::new(&context.config).fire("salt/key", event).map_err(failed)
 }
 
 /// Lists the minions that are connected, of all or of the list `subset`.
@@ -157,7 +147,7 @@ fn delete_key(context: &Context, minion: &MinionId) -> Result<()> {
     alias = "reaped",
     alias = "list_state"
 )]
-fn present(
+pub(crate) fn present(
     context: &Context,
     subset: Option<Value>,
     #[default(false)] show_ip: bool,

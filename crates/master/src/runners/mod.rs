@@ -1,18 +1,32 @@
 //! Runners: functions that run on the master's host, in the process that calls them.
 
 mod context;
+mod fileserver;
 mod jobs;
-mod manage;
+pub(crate) mod manage;
+mod orchestrate;
 mod pillar;
-mod state;
+mod salt;
+mod saltutil;
+mod small;
+pub(crate) mod state;
 
 pub use context::{Console, Context, Outcome};
+pub(crate) use context::{Finished, Kind, failed, fire, without_private_keys};
 use saltire_modules::function::Registry;
 
 pub fn builtin() -> Registry<Context> {
     Registry::default()
+        .with("config", small::config())
+        .with("error", small::errors())
+        .with("event", small::event())
+        .with("fileserver", fileserver::functions())
         .with("jobs", jobs::functions())
         .with("manage", manage::functions())
         .with("pillar", pillar::functions())
+        .with("salt", salt::functions())
+        .with("saltutil", saltutil::functions())
+        .with("state", orchestrate::functions())
         .with("state", state::functions())
+        .with("test", small::test())
 }

@@ -104,7 +104,7 @@ fn as_minion(
     let cached = id.parse().ok().and_then(|id| Bank::of_grains(&context.config).get(&id));
     let mut grains = cached.map(Arc::unwrap_or_clone).unwrap_or_default();
     grains.extend(more_grains);
-    context_for(&context.config.raw, id, grains, &Arc::new(crate::pillar::functions()))
+    context_for(&context.config.raw, id, grains, &Arc::new(crate::orchestration::functions()))
 }
 
 fn matching(context: &Context, glob: &str) -> Result<Vec<MinionId>> {

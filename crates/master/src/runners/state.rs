@@ -35,11 +35,7 @@ fn event(
     #[default(false)] pretty: bool,
     #[default("master")] node: String,
 ) -> Result<()> {
-    if node != "master" {
-        return Err(Error::Invocation(format!(
-            "node={node} is not supported: only a master has an event bus"
-        )));
-    }
+    only_master(&node)?;
     let glob = Glob::new(&tagmatch);
     let regex = python_regex(&format!(r"\A{tagmatch}\Z")).ok();
     let is_wanted = |tag: &str| {
@@ -76,7 +72,16 @@ fn event(
     }
 }
 
-fn receive(bus: &EventBus, listener: &mut Listener) -> Result<Event, saltire_client::Error> {
+pub(crate) fn only_master(node: &str) -> Result<()> {
+    let refusal = format!("node={node} is not supported: only a master has an event bus");
+    if node == "master" { Ok(()) } else { Err(Error::Invocation(refusal)) }
+}
+
+/// The next event, even if the master restarts first.
+pub(crate) fn receive(
+    bus: &EventBus,
+    listener: &mut Listener,
+) -> Result<Event, saltire_client::Error> {
     loop {
         match listener.receive() {
             Err(error @ saltire_client::Error::Lost(_)) => {

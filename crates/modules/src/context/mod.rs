@@ -11,13 +11,14 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
-use saltire_config::MinionConfig;
+use saltire_config::{FileClient, MinionConfig};
 use saltire_render::Renderer;
 use saltire_value::{Map, Value, python};
 
 pub use self::progress::Progress;
 pub use self::services::{Events, Host, PillarQuery, Services, Supervisor, Unsupervised};
 use crate::function::{Arguments, Kwargs, Registry};
+use crate::states::State;
 use crate::{Error, Result, grains};
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -126,6 +127,15 @@ impl Context {
 
     pub(crate) fn set_depth(&self, depth: usize) {
         self.frame.set(Frame { depth, direct: false });
+    }
+
+    pub(crate) fn states(&self) -> &'static Registry<State> {
+        self.services.supervisor.states()
+    }
+
+    /// Whether there is a master to send events to.
+    pub(crate) fn reaches_bus(&self) -> bool {
+        self.config.file_client != FileClient::Local || self.services.events.is_on_master()
     }
 
     pub fn retcode(&self) -> i32 {

@@ -8,11 +8,18 @@ use saltire_value::Map;
 use super::Context;
 use crate::Result;
 use crate::files::Files;
+use crate::function::Registry;
+use crate::states::{STATES, State};
 
 /// Where events go.
 pub trait Events {
     /// Fires an event on the master's bus. What it says stands under `data` in `load`.
     fn send_to_master(&self, tag: &str, load: Map) -> Result<()>;
+
+    /// Whether this is the master's own host, which has its bus though its files are local.
+    fn is_on_master(&self) -> bool {
+        false
+    }
 }
 
 /// The minion that a function runs for.
@@ -42,6 +49,11 @@ pub trait Supervisor {
     /// The state files, by environment, that the master's `master_tops` give a minion with these options.
     fn external_top(&self, _options: Map) -> Result<Map> {
         Ok(Map::new())
+    }
+
+    /// The state functions that there are.
+    fn states(&self) -> &'static Registry<State> {
+        &STATES
     }
 
     /// Makes services like these for another thread.

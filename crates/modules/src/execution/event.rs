@@ -2,7 +2,6 @@
 
 use std::env;
 
-use saltire_config::FileClient;
 use saltire_value::{Map, Value, map};
 
 use crate::error::warn_unused;
@@ -78,7 +77,7 @@ fn fire_master(context: &Context, data: Map, tag: String, preload: Option<Value>
     if preload.is_some_and(|preload| preload.is_truthy()) {
         return Err(Error::unsupported("preload"));
     }
-    if context.config.file_client == FileClient::Local {
+    if !context.reaches_bus() {
         tracing::warn!("The event '{tag}' is not sent, since this minion runs without a master");
         return Ok(false);
     }

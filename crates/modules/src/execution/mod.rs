@@ -28,6 +28,7 @@ mod test;
 mod user;
 
 pub(crate) use self::grains::is_true;
+pub use self::state::top_environments;
 use crate::Context;
 use crate::function::Registry;
 

@@ -7,7 +7,6 @@ use saltire_value::pattern::Glob;
 use saltire_value::{Map, Value, map, python};
 
 use crate::function::{Args, Function, Kwargs, ParameterKind, Registry};
-use crate::states::STATES;
 use crate::{Context, function, functions};
 
 pub fn functions() -> Vec<Function<Context>> {
@@ -39,8 +38,8 @@ fn doc(context: &Context, args: Args) -> Map {
 
 /// `sys.doc` for state functions.
 #[function(quick)]
-fn state_doc(args: Args) -> Map {
-    help(&STATES, args)
+fn state_doc(context: &Context, args: Args) -> Map {
+    help(context.states(), args)
 }
 
 fn help<C>(registry: &Registry<C>, args: Args) -> Map {
@@ -60,8 +59,8 @@ fn argspec(context: &Context, #[default("")] module: String) -> Map {
 
 /// `sys.argspec` for state functions.
 #[function(quick)]
-fn state_argspec(#[default("")] module: String) -> Map {
-    signatures(&STATES, module)
+fn state_argspec(context: &Context, #[default("")] module: String) -> Map {
+    signatures(context.states(), module)
 }
 
 fn signatures<C>(registry: &Registry<C>, module: String) -> Map {
@@ -91,8 +90,8 @@ fn list_functions(context: &Context, args: Args, kwargs: Kwargs) -> Value {
 
 /// `sys.list_functions` for state functions.
 #[function(quick)]
-fn list_state_functions(args: Args, kwargs: Kwargs) -> Value {
-    function_names(&STATES, args, kwargs)
+fn list_state_functions(context: &Context, args: Args, kwargs: Kwargs) -> Value {
+    function_names(context.states(), args, kwargs)
 }
 
 fn function_names<C>(registry: &Registry<C>, args: Args, kwargs: Kwargs) -> Value {
@@ -111,8 +110,8 @@ fn list_modules(context: &Context, args: Args) -> Value {
 
 /// `sys.list_modules` for state functions.
 #[function(quick)]
-fn list_state_modules(args: Args) -> Value {
-    module_names(&STATES, args)
+fn list_state_modules(context: &Context, args: Args) -> Value {
+    module_names(context.states(), args)
 }
 
 fn module_names<C>(registry: &Registry<C>, args: Args) -> Value {

@@ -65,7 +65,7 @@ impl FromArgument for Map {
 
 /// A list, or text with commas in it.
 #[derive(Default)]
-pub(crate) struct Items(pub(crate) Vec<String>);
+pub struct Items(pub Vec<String>);
 
 impl FromArgument for Items {
     const OPTIONAL: bool = true;

@@ -28,8 +28,8 @@ mod binding;
 mod parameters;
 mod registry;
 
-pub use argument::FromArgument;
-pub(crate) use argument::{Items, any_number, one_or_many};
+pub use argument::{FromArgument, Items};
+pub(crate) use argument::{any_number, one_or_many};
 pub use binding::{Arguments, Bound};
 pub use parameters::{Args, Kwargs, Named, Parameter, ParameterKind, Parameters, Signature};
 pub use registry::Registry;

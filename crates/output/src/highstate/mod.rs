@@ -33,7 +33,15 @@ const UNORDERED: &str = "The State execution failed to record the order in which
     executed. The state return missing data is:";
 
 pub(crate) fn render(data: &Value, style: &Style) -> Option<String> {
-    Run { style, level: 1 }.hosts(data)
+    Run { style, level: 1 }.hosts(orchestrated(data).unwrap_or(data))
+}
+
+/// The results in what an orchestration returns, or in the job that stores that.
+fn orchestrated(data: &Value) -> Option<&Value> {
+    let only = data.as_map().filter(|hosts| hosts.len() == 1).and_then(|it| it.values().next());
+    let stored = only.filter(|job| job.get("jid").is_some()).and_then(|job| job.get("return"));
+    let returned = stored.unwrap_or(data);
+    returned.get("data").filter(|_| returned.get("outputter") == Some(&"highstate".into()))
 }
 
 #[derive(Clone, Copy)]

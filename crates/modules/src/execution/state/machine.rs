@@ -14,7 +14,7 @@ use saltire_value::{Map, Value, python};
 
 use crate::execution::cmd::RunAs;
 use crate::function::{Arguments, Parameter, ParameterKind};
-use crate::states::{Report, STATES, State};
+use crate::states::{Report, State};
 use crate::{Context, Error, PillarQuery, Result};
 
 /// As large as the main thread's, so that a template has the same room in a `parallel` state.
@@ -45,10 +45,11 @@ impl Minion {
         }
         Ok(())
     }
-}
 
-fn parameters(chunk: &Chunk) -> Vec<Parameter> {
-    STATES.get(&chunk.full_function()).map(|function| (function.parameters)()).unwrap_or_default()
+    fn parameters(&self, chunk: &Chunk) -> Vec<Parameter> {
+        let function = self.context.states().get(&chunk.full_function());
+        function.map(|function| (function.parameters)()).unwrap_or_default()
+    }
 }
 
 /// The chunk's own arguments, and the global ones that its function declares.
@@ -73,7 +74,7 @@ fn umask_of(chunk: &Chunk) -> Result<Option<Mode>, String> {
 
 impl Catalogue for Minion {
     fn has_state(&self, name: &str) -> bool {
-        STATES.get(name).is_ok()
+        self.context.states().get(name).is_ok()
     }
 
     fn has_function(&self, name: &str) -> bool {
@@ -81,7 +82,7 @@ impl Catalogue for Minion {
     }
 
     fn states(&self) -> Vec<String> {
-        STATES.iter().map(|(name, _)| name.to_owned()).collect()
+        self.context.states().iter().map(|(name, _)| name.to_owned()).collect()
     }
 
     fn functions(&self) -> Vec<String> {
@@ -103,7 +104,7 @@ impl Machine for Minion {
                 "ID '{name}' in SLS '{sls}' is not formed as a string, but is a {kind}\n"
             ));
         }
-        let parameters = parameters(chunk);
+        let parameters = self.parameters(chunk);
         let required =
             parameters.iter().filter(|it| it.kind == ParameterKind::Named && it.default.is_none());
         let missing = required.filter(|it| chunk.get(it.name).is_none());
@@ -122,7 +123,7 @@ impl Machine for Minion {
     }
 
     fn handles(&self, chunk: &Chunk, argument: &str) -> bool {
-        chunk.get(argument).is_some() && declares(&parameters(chunk), argument)
+        chunk.get(argument).is_some() && declares(&self.parameters(chunk), argument)
     }
 
     fn run_commands_as(&self, user: Option<String>) {
@@ -133,7 +134,8 @@ impl Machine for Minion {
         &self,
         &Invocation { chunk, test, triggers }: &Invocation,
     ) -> Result<Map, String> {
-        let function = STATES.get(&chunk.full_function()).map_err(|error| error.to_string())?;
+        let function =
+            self.context.states().get(&chunk.full_function()).map_err(|error| error.to_string())?;
         let keyword = arguments(chunk, &(function.parameters)())
             .map(|(key, value)| (key.clone(), value.clone()))
             .collect();

@@ -8,6 +8,7 @@ mod request;
 mod session;
 mod show;
 
+pub use self::session::top_environments;
 use crate::function::Function;
 use crate::{Context, functions};
 

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use saltire_config::FileClient;
 use saltire_state::{Chunk, Errors, High, Matches, Observer, Plan, RunOptions, Top};
 use saltire_value::{Map, Value, map, python};
 
 use super::machine::Minion;
 use super::request::{Request, split_names};
 use super::{disable, queue};
+use crate::function::Kwargs;
 use crate::{Context, Error, Progress, Result};
 
 const TREE_FAILED: i32 = 1;
@@ -173,6 +173,18 @@ impl<'a> Session<'a> {
     }
 }
 
+/// The environments in which the top file matches this minion, or else `base`. It waits for no run.
+pub fn top_environments(job: &Context) -> Result<Vec<String>> {
+    let request = Request::read_all(job, Kwargs(Map::new()))?;
+    let session = Session { job, context: job.derive(request.config(job)?), request };
+    match session.top_matches() {
+        Ok(matches) if matches.is_empty() => Ok(vec!["base".to_owned()]),
+        Ok(matches) => Ok(matches.into_keys().collect()),
+        Err(Stop::Errors(errors)) => Err(Error::Execution(errors.join("\n"))),
+        Err(Stop::Failed(error)) => Err(error),
+    }
+}
+
 impl Observer for Session<'_> {
     fn starting(&self, chunk: &Chunk, done: usize, total: usize) {
         let current = || format!("{} {}", chunk.full_function(), chunk.id());
@@ -181,9 +193,7 @@ impl Observer for Session<'_> {
 
     fn ended(&self, chunk: &Chunk, result: &dyn Fn() -> Value, total: usize) {
         let config = &self.context.config;
-        if config.file_client == FileClient::Local
-            || !config.state_events && !chunk.is_set("fire_event")
-        {
+        if !self.context.reaches_bus() || !config.state_events && !chunk.is_set("fire_event") {
             return;
         }
         let (id, result) = (&config.id, result());

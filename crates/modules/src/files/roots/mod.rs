@@ -19,7 +19,7 @@ use saltire_value::pattern::{Glob, Regex};
 
 use self::hashes::Hashes;
 use self::request::Request;
-pub(crate) use self::request::leads_down;
+pub use self::request::leads_down;
 use self::walk::{Entry, walk};
 use super::{FileHash, Files, Listing, normalize};
 use crate::{Error, Result};

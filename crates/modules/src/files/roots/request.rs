@@ -33,6 +33,6 @@ impl<'a> Request<'a> {
 }
 
 /// Whether `name`, put under a folder, can only lead further down.
-pub(crate) fn leads_down(name: &str) -> bool {
+pub fn leads_down(name: &str) -> bool {
     name.split('/').all(|part| !matches!(part, "" | "." | ".."))
 }

@@ -1,0 +1,126 @@
+//! Copying a tree's custom modules, from `_modules` and the like, into `extension_modules`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use saltire_config::{CommonConfig, disk};
+use saltire_modules::files::{Files, Listing, leads_down};
+use saltire_modules::function::{FromArgument, Items, Parameters};
+use saltire_modules::{Error, Result};
+use saltire_value::{Map, Value};
+
+const SUFFIXES: [&str; 4] = ["py", "pyx", "so", "zip"];
+
+/// Each is the names of modules, or a dict of those by kind, and replaces the option of its name.
+#[derive(Parameters)]
+pub struct Filters {
+    extmod_whitelist: Option<Value>,
+    extmod_blacklist: Option<Value>,
+}
+
+pub struct Syncer<'a> {
+    pub config: &'a CommonConfig,
+    pub files: &'a dyn Files,
+    /// A later one's module wins.
+    pub saltenvs: &'a [String],
+    pub filters: &'a Filters,
+}
+
+pub(crate) fn folder(config: &CommonConfig) -> PathBuf {
+    config.extension_modules.clone().unwrap_or_else(|| config.cachedir.join("extmods"))
+}
+
+impl Syncer<'_> {
+    /// What `sync_all` calls a kind of module.
+    pub fn label(kind: &str) -> &str {
+        if kind == "proxy" { "proxymodules" } else { kind }
+    }
+
+    /// Lists the modules that were new or had changed.
+    pub fn sync(&self, kind: &str) -> Result<Vec<String>> {
+        let (folder, wanted) = (folder(self.config).join(kind), self.wanted(kind)?);
+        let mut changed = Vec::new();
+        for (path, saltenv) in &wanted {
+            let (source, mut content) = (format!("_{kind}/{path}"), Vec::new());
+            if !self.files.fetch(saltenv, &source, &mut content)? {
+                return Err(Error::Execution(format!("salt://{source} is listed, but not served")));
+            }
+            if update(&folder.join(path), &content).map_err(Error::during("Cannot sync"))? {
+                changed.push(format!("{kind}.{}", module_name(path)));
+            }
+        }
+        if self.config.clean_dynamic_modules {
+            let is_wanted = |file: &Path| {
+                let path = file.strip_prefix(&folder).ok().and_then(Path::to_str);
+                path.is_some_and(|path| wanted.contains_key(path))
+            };
+            prune(&folder, &is_wanted).map_err(Error::during("Cannot remove old modules"))?;
+        }
+        if !changed.is_empty() {
+            tracing::warn!("Synced {}, but Saltire does not run custom Python", changed.join(", "));
+        }
+        Ok(changed)
+    }
+
+    /// The environment of each module, by its path within its kind's folder.
+    fn wanted(&self, kind: &str) -> Result<BTreeMap<String, &str>> {
+        let allowed = names(&self.filters.extmod_whitelist, &self.config.extmod_whitelist, kind);
+        let barred = names(&self.filters.extmod_blacklist, &self.config.extmod_blacklist, kind);
+        let is_wanted = |path: &&str| {
+            let name = module_name(path);
+            path.rsplit_once('.').is_some_and(|(_, suffix)| SUFFIXES.contains(&suffix))
+                && allowed.as_ref().is_none_or(|names| names.contains(&name))
+                && !barred.as_ref().is_some_and(|names| names.contains(&name))
+        };
+        let (source, mut wanted) = (format!("_{kind}"), BTreeMap::new());
+        for saltenv in self.saltenvs {
+            let listed = self.files.list(Listing::Files, saltenv, &source)?;
+            let paths = listed.iter().filter_map(|it| it.strip_prefix(&source)?.strip_prefix('/'));
+            for path in paths.filter(is_wanted) {
+                if !leads_down(path) {
+                    let message = format!("The file server listed an unsafe path: {path:?}");
+                    return Err(Error::Execution(message));
+                }
+                wanted.insert(path.to_owned(), saltenv.as_str());
+            }
+        }
+        Ok(wanted)
+    }
+}
+
+fn names(given: &Option<Value>, configured: &Map, kind: &str) -> Option<Vec<String>> {
+    let names = match given {
+        None => configured.get(kind)?,
+        Some(Value::Map(by_kind)) => by_kind.get(kind)?,
+        Some(names) => names,
+    };
+    Items::from_argument(names.clone()).ok().map(|items| items.0)
+}
+
+fn module_name(path: &str) -> String {
+    path.rsplit_once('.').map_or(path, |(stem, _)| stem).replace('/', ".")
+}
+
+/// Says whether the file had to be written.
+fn update(file: &Path, content: &[u8]) -> io::Result<bool> {
+    if disk::read(file)?.as_deref() == Some(content) {
+        return Ok(false);
+    }
+    disk::make_folder(file.parent().unwrap_or(file), 0o700)?;
+    disk::write(file, content, 0o600).map(|()| true)
+}
+
+/// Removes the files under `folder` that are not wanted, and the folders that this leaves empty.
+pub(crate) fn prune(folder: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> io::Result<()> {
+    for path in disk::names(folder)?.iter().map(|name| folder.join(name)) {
+        if path.is_dir() && !path.is_symlink() {
+            prune(&path, is_wanted)?;
+            // It fails for one that is not empty.
+            fs::remove_dir(&path).ok();
+        } else if !is_wanted(&path) {
+            disk::remove(&path)?;
+        }
+    }
+    Ok(())
+}
