@@ -1,13 +1,16 @@
 //! A minion that is linked to two masters at once.
 
 use std::fs;
+use std::net::TcpStream;
 
-use saltire_value::{Value, map};
+use nix::unistd::{Uid, User};
+use saltire_protocol::classic::clear_request;
+use saltire_value::{Value, list, map};
 
 use super::{two_masters, wait_for_links};
 use crate::support::Implementation::{self, Saltire};
 use crate::support::{
-    Events, Node, Signal, Tally, assert_has, available, in_throwaway_root, sh, wait_until,
+    Events, Node, Peer, Signal, Tally, assert_has, available, in_throwaway_root, sh, wait_until,
 };
 
 /// Gives a master a state `site`, which waits for `tally` between two files.
@@ -175,6 +178,45 @@ fn a_run_does_not_go_on_with_a_master_whose_files_differ() {
     let (_first, minion, _, result) = lose_the_master_halfway("other", Node::kill);
     assert_has(&format!("{result:?}"), "salt://early in 'base' differs between the masters");
     assert_eq!((result.get("retcode"), late_file(&minion)), (Some(&2.into()), None));
+}
+
+#[test]
+fn salt_call_reports_to_the_second_master_if_the_first_freezes_meanwhile() {
+    let (mut first, mut second, minion) = two_masters(Saltire, "active", "");
+    [&mut first, &mut second].into_iter().for_each(Node::start);
+    let (tally, events) = (Tally::new(&minion, "tally"), Events::of(&second));
+    let call = minion.command("salt-call").args(["cmd.run", &tally.held_command()]).spawn();
+    tally.wait_for_start();
+    first.signal(Signal::STOP);
+    tally.release();
+    assert_eq!(call.finish().success().stderr, "");
+    assert_eq!(events.wait_for("salt/job/*/ret/web")["return"], "done".into());
+}
+
+#[test]
+fn a_job_that_both_masters_are_given_under_one_jid_runs_once() {
+    let (mut first, mut second, mut minion) = two_masters(Saltire, "active", "");
+    start_all(&mut first, &mut second, &mut minion);
+    let (tally, jid) = (Tally::new(&minion, "tally"), "20260102030405000000");
+    for master in [&first, &second] {
+        let user = User::from_uid(Uid::effective()).unwrap().unwrap().name;
+        let key =
+            fs::read_to_string(master.root().join(format!("var/cache/salt/master/.{user}_key")));
+        let load = map! {
+            "cmd" => "publish", "tgt" => "web", "tgt_type" => "glob", "fun" => "cmd.run",
+            "arg" => list![tally.command()], "jid" => jid, "user" => user, "key" => key.unwrap(),
+        };
+        Peer::over(TcpStream::connect(master.address()).unwrap(), "REQ")
+            .request(&clear_request(load));
+        wait_until("the job is settled", || {
+            !["sent", "running"].contains(&&*master.state(jid, "web"))
+        });
+    }
+    assert_eq!(
+        (first.state(jid, "web"), second.state(jid, "web")),
+        ("returned".into(), "unknown".into())
+    );
+    assert_eq!(tally.runs().len(), 1);
 }
 
 #[test]

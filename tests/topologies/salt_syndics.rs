@@ -1,4 +1,4 @@
-//! Our syndic under Salt's master, and Salt's syndic under ours.
+//! Our syndic with Salt's master and minion, and Salt's syndic under our master.
 
 use super::{Site, answers, wait_for_links};
 use crate::support::Implementation::{self, Salt, Saltire};
@@ -53,6 +53,28 @@ fn our_syndics_serve_a_3008_master() {
 #[test]
 fn our_syndics_serve_a_3006_master_that_filters() {
     serve_a_salt_master(Salt("3006.29"), "zmq_filtering: true");
+}
+
+#[test]
+fn a_salt_minion_beneath_two_of_our_syndics_runs_a_job_once() {
+    if !available(&[Implementation::REFERENCE]) {
+        return;
+    }
+    let mut top = Fleet::new().master(Saltire, "order_masters: true\ngather_job_timeout: 60");
+    top.start();
+    let mut sites = ["east", "west"].map(|id| Site::beneath(&top, id, ""));
+    let both =
+        format!("master: ['{}', '{}']", sites[0].master.address(), sites[1].master.address());
+    let mut web = sites[0].fleet.minion(Implementation::REFERENCE, "web", &both);
+    sites[1].master.accept(&web);
+    sites.iter_mut().for_each(|site| site.start(1));
+    web.start();
+    sites.iter().for_each(|site| site.master.wait_for(&[&web]));
+
+    let tally = Tally::new(&web, "tally");
+    let slow = format!("sleep 3; {}", tally.command());
+    assert_eq!(answers(&top, &["-t1", "w?b", "cmd.run", &slow]).0, ["web: done"]);
+    assert_eq!(tally.runs().len(), 1);
 }
 
 #[test]

@@ -63,6 +63,11 @@ pub enum Request {
 }
 
 impl Request {
+    /// Whether it tells of something that has happened, which a second master may hear as well.
+    pub fn only_informs(&self) -> bool {
+        matches!(self, Self::Return(_) | Self::SyndicReturn { .. } | Self::Event(_))
+    }
+
     /// Whether asking twice does no more than asking once.
     pub fn is_repeatable(&self) -> bool {
         !matches!(self, Self::Return(_) | Self::SyndicReturn { .. } | Self::Event(_))

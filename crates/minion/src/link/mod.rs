@@ -124,7 +124,7 @@ async fn is_back(first: &Uplink, present: &Uplink) -> LinkError {
     let interval = config.master_failback_interval.or(config.master_alive_interval);
     loop {
         tokio::time::sleep(interval.unwrap_or(FAILBACK_INTERVAL)).await;
-        if first.session().await.is_ok() {
+        if first.ready().await.is_ok() {
             return LinkError::FailingBack;
         }
     }

@@ -177,13 +177,15 @@ pub async fn ask_each(uplinks: &[Arc<Uplink>], request: Request) -> Result<Value
 enum Failure {
     /// No master has acted on the request.
     NoneReached(LinkError),
-    /// A master has refused it, or may have acted on it.
+    /// A master may have acted on it, so it is not asked again. Another may be.
+    Unconfirmed(LinkError),
+    /// A master has refused it, or may have done what no other must.
     Final(LinkError),
 }
 
 impl Failure {
     fn error(self) -> LinkError {
-        let (Self::NoneReached(error) | Self::Final(error)) = self;
+        let (Self::NoneReached(error) | Self::Unconfirmed(error) | Self::Final(error)) = self;
         error
     }
 }
@@ -198,14 +200,20 @@ async fn race(
 ) -> Result<(Arc<Uplink>, (Session, Value)), Failure> {
     let mut field = Field::new(request, uplinks.len());
     let (mut waiting, is_sent, mut errors) = (uplinks.iter(), Arc::default(), Vec::new());
+    let mut unconfirmed = None;
     loop {
         if let Some(uplink) = waiting.next() {
             field.start(uplink, Arc::clone(&is_sent));
         }
         match field.next().await {
-            None => return Err(Failure::NoneReached(most_telling(errors))),
+            None => {
+                return Err(
+                    unconfirmed.unwrap_or_else(|| Failure::NoneReached(most_telling(errors)))
+                );
+            }
             Some((uplink, Some(Ok(won)))) => return Ok((uplink, won)),
             Some((_, Some(Err(Failure::NoneReached(error))))) => errors.push(error),
+            Some((_, Some(Err(failure @ Failure::Unconfirmed(_))))) => unconfirmed = Some(failure),
             Some((_, Some(Err(failure)))) => return Err(failure),
             Some((uplink, None)) => tracing::info!("The master {} does not respond", uplink.name),
         }
@@ -243,7 +251,7 @@ impl Field {
         Self { request, has_rivals: masters > 1, attempts, doubts }
     }
 
-    /// Of the attempts that share `is_sent`, only one sends a request that must not be repeated.
+    /// Of the attempts that share `is_sent`, only one sends a request that must not be made twice.
     fn start(&mut self, uplink: &Arc<Uplink>, is_sent: Arc<AtomicBool>) {
         let attempt = Attempt {
             uplink: Arc::clone(uplink),
@@ -290,7 +298,7 @@ impl Attempt {
             never = self.doubt_after(sleep(HEAD_START)) => match never {},
         };
         let Some(request) = request else { return Ok((session, Value::Null)) };
-        let is_once_only = !request.is_repeatable();
+        let is_once_only = !request.is_repeatable() && !request.only_informs();
         if is_once_only && self.is_sent.swap(true, Ordering::Relaxed) {
             return Err(Failure::NoneReached(LinkError::Unreachable("it came second".into())));
         }
@@ -302,6 +310,7 @@ impl Attempt {
         answer.map(|answer| (session, answer)).map_err(|error| match error {
             LinkError::Master(_) | LinkError::Local(_) => Failure::Final(error),
             LinkError::Lost { .. } if is_once_only => Failure::Final(error),
+            LinkError::Lost { .. } if !request.is_repeatable() => Failure::Unconfirmed(error),
             _ => {
                 self.is_sent.store(false, Ordering::Relaxed);
                 Failure::NoneReached(error)

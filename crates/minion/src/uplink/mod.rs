@@ -185,7 +185,7 @@ impl Uplink {
     }
 
     /// A session whose master has just been seen to be there.
-    async fn ready(&self) -> Result<Session, LinkError> {
+    pub(crate) async fn ready(&self) -> Result<Session, LinkError> {
         let session = self.session().await?;
         if let Session::Classic(classic) = &session
             && let Err(error) = classic.connect().await
