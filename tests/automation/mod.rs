@@ -3,3 +3,4 @@
 mod orchestrate;
 mod runners;
 mod schedule;
+mod reactor;

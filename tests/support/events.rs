@@ -41,6 +41,11 @@ impl Events {
             .collect()
     }
 
+    /// The tag of each event so far.
+    pub fn tags(&self) -> Vec<String> {
+        self.0.lock().unwrap().iter().map(|event| event.tag.clone()).collect()
+    }
+
     #[track_caller]
     pub fn wait_for(&self, tag: &str) -> Map {
         wait_until(&format!("an event {tag} is fired"), || !self.tagged(tag).is_empty());

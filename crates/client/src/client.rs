@@ -6,9 +6,10 @@ use saltire_config::MasterConfig;
 use saltire_protocol::crypto::random_hex;
 use saltire_protocol::delivery::State;
 use saltire_protocol::job::{Answer, JobReturn, Verdict};
-use saltire_protocol::local::{self, Matched, Presence, Publish, Reply, Request};
+use saltire_protocol::local::{self, Matched, Presence, Publish, ReactorRequest, Reply, Request};
 use saltire_protocol::{Jid, MinionId};
 use saltire_target::Target;
+use saltire_value::Value;
 
 use crate::connection::Connection;
 use crate::{Error, Fate};
@@ -106,6 +107,14 @@ impl Client {
     pub fn store(&self, result: JobReturn) -> Result<(), Error> {
         match self.ask(&Request::Store(result))? {
             Reply::Done => Ok(()),
+            other => Err(unexpected(&other)),
+        }
+    }
+
+    /// Looks at the master's reactor, or changes it.
+    pub fn reactor(&self, request: ReactorRequest) -> Result<Value, Error> {
+        match self.ask(&Request::Reactor(request))? {
+            Reply::Value(value) => Ok(value),
             other => Err(unexpected(&other)),
         }
     }

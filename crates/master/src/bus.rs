@@ -12,12 +12,15 @@ use saltire_transport::{Error, Outbox, listen_locally, lock, retry_accept};
 use saltire_value::Map;
 use tokio::io::AsyncReadExt;
 use tokio::net::{UnixListener, UnixStream};
+use tokio::sync::mpsc::{self, error::TrySendError};
 use tokio::task::JoinSet;
 
 #[derive(Clone)]
 pub struct Bus {
     listeners: Arc<Mutex<HashMap<u64, Outbox>>>,
     muted: Arc<Mutex<HashSet<String>>>,
+    /// The reactor, which is there from before the first event.
+    subscriber: Option<mpsc::Sender<Heard>>,
     framing: Framing,
     max_size: usize,
 }
@@ -33,8 +36,25 @@ impl Drop for Muted<'_> {
     }
 }
 
+/// An event as every listener gets it, trimmed to `max_event_size`. Few are worth unpacking.
+pub struct Heard {
+    pub tag: String,
+    message: Bytes,
+}
+
+impl Heard {
+    pub fn event(&self) -> Result<Event, String> {
+        let event = Event::take(&mut self.message.to_vec()).map_err(|error| error.to_string())?;
+        event.ok_or_else(|| "the event is incomplete".into())
+    }
+}
+
 impl Bus {
-    pub fn start(config: &MasterConfig, tasks: &mut JoinSet<()>) -> io::Result<Self> {
+    pub fn start(
+        config: &MasterConfig,
+        subscriber: Option<mpsc::Sender<Heard>>,
+        tasks: &mut JoinSet<()>,
+    ) -> io::Result<Self> {
         let framing = match config.event_bus_framing {
             EventBusFraming::Bare => Framing::Bare,
             EventBusFraming::LengthPrefixed => Framing::LengthPrefixed,
@@ -42,6 +62,7 @@ impl Bus {
         let bus = Self {
             listeners: Arc::default(),
             muted: Arc::default(),
+            subscriber,
             framing,
             max_size: config.max_event_size,
         };
@@ -53,7 +74,7 @@ impl Bus {
 
     /// `data` is not even built if nobody listens.
     pub fn fire(&self, tag: impl ToString, data: impl FnOnce() -> Map) {
-        if !lock(&self.listeners).is_empty() {
+        if self.subscriber.is_some() || !lock(&self.listeners).is_empty() {
             self.relay(Event::new(tag.to_string(), data(), Timestamp::now()));
         }
     }
@@ -68,8 +89,13 @@ impl Bus {
         if lock(&self.muted).contains(&event.tag) {
             return;
         }
+        let tag = event.tag.clone();
         let message = Bytes::from(event.encode(self.framing, self.max_size));
         lock(&self.listeners).values().for_each(|listener| listener.send(message.clone()));
+        let offered = self.subscriber.as_ref().map(|it| it.try_send(Heard { tag, message }));
+        if let Some(Err(TrySendError::Full(Heard { tag, .. }))) = offered {
+            tracing::error!("No reaction to {tag}: it is dropped, as the reactor's inbox is full");
+        }
     }
 
     async fn serve_listeners(self, socket: UnixListener) {

@@ -110,6 +110,11 @@ async fn answer(
             return Ok(Reply::Presence { minions, missing });
         }
         Request::Store(result) => store(master, result).await?,
+        Request::Reactor(request) => {
+            let reactor =
+                master.reactor.as_ref().ok_or("no reactor runs, as `reactor` is unset")?;
+            return tokio::task::block_in_place(|| reactor.answer(request)).map(Reply::Value);
+        }
         Request::KeysChanged { rotate } => {
             maintenance::keys_changed(master, rotate).await.map_err(|error| error.to_string())?;
         }

@@ -21,6 +21,7 @@ use crate::keys::{AcceptedKeys, Admissions, KeyStore};
 use crate::minion_data::Bank;
 use crate::native::{Link, Links, Role};
 use crate::pillar::Pillars;
+use crate::reactor::{self, Reactor};
 use crate::store::Sqlite;
 use crate::workers::Workers;
 use crate::{commands, maintenance, ports, presence};
@@ -40,6 +41,7 @@ pub(crate) struct Master {
     pub roots: Roots,
     pub bus: Bus,
     pub jobs: Jobs,
+    pub reactor: Option<Arc<Reactor>>,
     /// Two pools, so that a wave of sign-ins delays no minion that is already in.
     pub sign_in_workers: Workers,
     pub pillar_workers: Workers,
@@ -78,6 +80,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     warn_of_weak_options(&config);
+    let reactor = Reactor::new(&config)?.map(Arc::new);
     disk::make_folder(&config.cachedir, 0o750)?;
     let _sole_master = disk::claim(&config.sock_dir, "saltire_master.lock")?;
     let keys = KeyStore::new(&config.pki_dir);
@@ -88,6 +91,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
 
     let mut tasks = JoinSet::new();
     let (jobs, inbox) = Jobs::new();
+    let (to_reactor, events) = reactor.as_ref().map(|_| reactor::inbox()).unzip();
     let master = Arc::new(Master {
         admissions: Admissions::new(keys.clone(), Arc::clone(&config)),
         accepted: AcceptedKeys::new(keys),
@@ -99,15 +103,19 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
         grains: Bank::of_grains(&config),
         pillars: Pillars::new(&config),
         roots: Roots::new(&config),
-        bus: Bus::start(&config, &mut tasks)?,
+        bus: Bus::start(&config, to_reactor, &mut tasks)?,
         sign_in_workers: Workers::start("sign-in")?,
         pillar_workers: Workers::start("pillar")?,
         config: Arc::clone(&config),
         identity,
         jobs,
+        reactor,
     });
     let keeper = Keeper::new(Arc::clone(&master), Box::new(store)).map_err(io::Error::other)?;
     let keeper = thread::Builder::new().name("keeper".into()).spawn(|| keeper.run(inbox))?;
+    if let Some((reactor, events)) = master.reactor.clone().zip(events) {
+        tasks.spawn(reactor::run(Arc::clone(&master), reactor, events));
+    }
 
     // The ports open last: whoever sees them open can count on all the rest.
     let local_socket = config.sock_dir.join(local::SOCKET);

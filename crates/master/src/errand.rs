@@ -1,21 +1,28 @@
 //! Errands: runners that the master itself sets off, each in a process that outlives it.
 
 use std::io;
+use std::sync::Mutex;
 
+use jiff::{SignedDuration, Timestamp};
 use saltire_config::MasterConfig;
+use saltire_modules::Error;
 use saltire_modules::function::Arguments;
 use saltire_protocol::Jid;
+use saltire_transport::lock;
 use saltire_value::{Map, Value, map};
 use serde::{Deserialize, Serialize};
 
 use crate::child::{Child, Pipes, Role};
 use crate::daemon::Master;
-use crate::runners::{self, Console};
+use crate::orchestration;
+use crate::runners::{self, Console, Outcome};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     Runner,
     Wheel,
+    /// An execution function, on the master's own host.
+    Caller,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,17 +36,39 @@ pub struct Errand {
     pub jid: Jid,
 }
 
+/// How [`Arguments`] cross a pipe.
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Arguments")]
-struct Sent {
+pub struct Sent {
     positional: Vec<Value>,
     keyword: Map,
+}
+
+/// A jid that this process has not given before, even within one microsecond.
+pub fn new_jid() -> Jid {
+    static LATEST: Mutex<Timestamp> = Mutex::new(Timestamp::UNIX_EPOCH);
+    let mut latest = lock(&LATEST);
+    *latest = Timestamp::now().max(*latest + SignedDuration::from_micros(1));
+    Jid::at(*latest)
 }
 
 /// Waits for as long as the errand takes. Once started, it goes on even if this is dropped.
 ///
 /// Each call starts a process, so the caller must bound how many it makes at once.
 pub async fn run(master: &Master, errand: Errand) -> Result<Value, String> {
+    run_to_end(master, errand).await.map(|ended| ended.value)
+}
+
+/// What a function that ran to its end has left.
+#[derive(Serialize, Deserialize)]
+pub struct Ended {
+    pub value: Value,
+    /// Not 0 if it reports a failure, as an orchestration with a failed step does.
+    pub retcode: i64,
+}
+
+/// The same as [`run`], with the return code.
+pub async fn run_to_end(master: &Master, errand: Errand) -> Result<Ended, String> {
     Child::start(Role::Errand, &master.config).await?.ask(&errand).await?
 }
 
@@ -49,21 +78,29 @@ pub fn serve(config: MasterConfig, mut pipes: Pipes) -> io::Result<()> {
     let listed = map! { "jid" => &jid, "fun" => &fun, "pid" => std::process::id() };
     let _listing = saltire_minion::Listing::add(&config, &listed);
     let context = runners::Context::new(config, jid, user, Box::new(Log));
+    let ended = |Outcome { value, retcode, .. }| Ended { value, retcode };
     let result = match kind {
-        Kind::Runner => context.run(&runners::builtin(), &fun, arguments).map(|it| it.value),
-        Kind::Wheel => context.run_wheel(&fun, arguments).map(|it| it.value),
+        Kind::Runner => context.run(&runners::builtin(), &fun, arguments).map(ended),
+        Kind::Wheel => context.run_wheel(&fun, arguments).map(ended),
+        Kind::Caller => call(&context, &fun, arguments),
     };
-    let result = result.map_err(|error| error.to_string());
-    match (pipes.reply(&result), result) {
-        // The master that would have reported the failure has gone.
-        (Err(error), result) if error.kind() == io::ErrorKind::BrokenPipe => {
-            if let Err(cause) = result {
-                tracing::error!("Job {}, {fun}, failed: {cause}", context.jid);
-            }
-            Ok(())
-        }
-        (replied, _) => replied,
+    let (result, jid) = (result.map_err(|error| error.to_string()), &context.jid);
+    match pipes.reply(&result) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+        replied => return replied,
     }
+    // The master that would have reported a failure has gone.
+    match result {
+        Ok(Ended { retcode: 0, .. }) => {}
+        Ok(Ended { retcode, .. }) => tracing::error!("Job {jid}, {fun}, has return code {retcode}"),
+        Err(cause) => tracing::error!("Job {jid}, {fun}, failed: {cause}"),
+    }
+    Ok(())
+}
+
+fn call(context: &runners::Context, fun: &str, arguments: Arguments) -> Result<Ended, Error> {
+    let host = orchestration::host(context, None)?;
+    Ok(Ended { value: host.call(fun, arguments)?, retcode: host.retcode().into() })
 }
 
 /// The console of a runner that nobody watches.

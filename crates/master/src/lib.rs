@@ -17,6 +17,7 @@ pub mod orchestration;
 mod pillar;
 mod ports;
 mod presence;
+mod reactor;
 mod requests;
 pub mod runners;
 mod schedule;

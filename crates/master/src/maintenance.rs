@@ -53,6 +53,7 @@ pub async fn run(master: Arc<Master>) {
         if is_round {
             last_round = Instant::now();
             block_in_place(|| master.pillars.tidy());
+            block_in_place(|| master.reactor.iter().for_each(|reactor| reactor.tidy()));
             if let Some(age) = config.keep_jobs_seconds {
                 master.jobs.expire(age).await;
                 report(block_in_place(|| ClearCommands::expire_loads(config, age)));

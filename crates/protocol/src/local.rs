@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use saltire_target::Target;
-use saltire_value::{Map, msgpack};
+use saltire_value::{Map, Value, msgpack};
 use serde::{Deserialize, Serialize};
 
 use crate::delivery::relay::{Account, News, Receipt, Relay, Wanted};
@@ -57,6 +57,19 @@ pub enum Request {
     },
     /// A runner's result, to keep as a job of the master's own. `Done` comes when it is on disk.
     Store(JobReturn),
+    /// Answered by `Value`.
+    Reactor(ReactorRequest),
+}
+
+/// What the `reactor` runners ask. A `tag` is a glob.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReactorRequest {
+    List,
+    Add { tag: String, files: Vec<String> },
+    Delete { tag: String },
+    IsLeader,
+    SetLeader(bool),
 }
 
 /// What `salt-syndic` asks of the master beneath it. The masters above go by its names for them.
@@ -137,6 +150,7 @@ pub enum Reply {
     Store(JournalId),
     Account(Account),
     News(Vec<(Receipt, News)>),
+    Value(Value),
     /// The master is at work, and has nothing to say yet.
     Waiting,
     /// Exactly one comes for each minion.

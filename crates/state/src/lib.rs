@@ -16,7 +16,7 @@ mod plan;
 mod run;
 
 pub use chunk::Chunk;
-pub use files::{Matches, Top, gather, gather_text};
+pub use files::{Matches, Top, gather, gather_text, read_reactions};
 pub use high::High;
 pub use keywords::is_global_argument;
 pub use origin::suggestion;

@@ -28,16 +28,18 @@ pub use self::process::{ChildProcess, Pipes};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Pillars,
+    Reactions,
     Errand,
 }
 
 impl Role {
-    const ALL: [Self; 2] = [Self::Pillars, Self::Errand];
+    const ALL: [Self; 3] = [Self::Pillars, Self::Reactions, Self::Errand];
 
     /// The first argument of a `salt-master` that is to be such a child.
     fn flag(self) -> &'static str {
         match self {
             Self::Pillars => "--compile-pillars",
+            Self::Reactions => "--render-reactions",
             Self::Errand => "--run-errand",
         }
     }

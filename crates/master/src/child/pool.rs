@@ -19,6 +19,7 @@ const MAX_TASKS: usize = 1000;
 const IDLE_TIME: Duration = Duration::from_secs(600);
 
 pub struct Limits {
+    pub processes: usize,
     /// How many processes one owner may have at work, so that none can take them all.
     pub per_owner: usize,
     /// How long a task may take once its turn has come.
@@ -44,9 +45,7 @@ struct Worker {
 
 impl<Owner: Eq + Hash> Pool<Owner> {
     pub fn new(role: Role, config: Arc<MasterConfig>, limits: Limits) -> Self {
-        // Templates wait for commands as well as for the processor.
-        let processors = std::thread::available_parallelism().map_or(1, usize::from);
-        let places = Semaphore::new((2 * processors).clamp(8, 32));
+        let places = Semaphore::new(limits.processes);
         Self { role, config, limits, places, turns: Mutex::default(), idle: Mutex::default() }
     }
 
@@ -56,7 +55,7 @@ impl<Owner: Eq + Hash> Pool<Owner> {
         owner: Owner,
         task: &impl Serialize,
     ) -> Result<R, String> {
-        let Limits { per_owner, time, time_option } = self.limits;
+        let Limits { per_owner, time, time_option, .. } = self.limits;
         let new = || Arc::new(Semaphore::new(per_owner));
         let turns = Arc::clone(lock(&self.turns).entry(owner).or_insert_with(new));
         let _turn = turns.acquire().await;

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Role, frame};
-use crate::{errand, pillar};
+use crate::{errand, pillar, reactor};
 
 /// This process, if a master has started it as its child.
 pub struct ChildProcess {
@@ -35,6 +35,7 @@ impl ChildProcess {
         unistd::setsid()?;
         nix::sys::prctl::set_name(match role {
             Role::Pillars => c"salt-pillar",
+            Role::Reactions => c"salt-reactor",
             Role::Errand => c"salt-runner",
         })?;
         // The commands that templates and runners start must not get at the pipes.
@@ -50,6 +51,7 @@ impl ChildProcess {
     pub fn run(self) -> io::Result<()> {
         match self.role {
             Role::Pillars => pillar::serve(&self.config, self.pipes),
+            Role::Reactions => reactor::serve(&self.config, self.pipes),
             Role::Errand => errand::serve(self.config, self.pipes),
         }
     }

@@ -1,18 +1,14 @@
 //! Who calls on the master, from inside a runner or a pillar file.
 
-use std::sync::Mutex;
-
-use jiff::{SignedDuration, Timestamp};
 use saltire_client::Client;
 use saltire_config::MasterConfig;
 use saltire_modules::function::Arguments;
 use saltire_modules::{Context, Error, JobDetails, Result};
 use saltire_protocol::Jid;
 use saltire_target::Target;
-use saltire_transport::lock;
 use saltire_value::{Map, Value, map};
 
-use crate::errand::Log;
+use crate::errand::{Log, new_jid};
 use crate::runners::{self, Finished, Kind, failed, fire};
 
 /// An orchestration may run itself.
@@ -115,7 +111,7 @@ impl Caller {
         self.announce(step);
 
         let (config, user) = (self.config.clone(), self.user.clone());
-        let mut context = runners::Context::new(config, next_jid(), user, Box::new(Log));
+        let mut context = runners::Context::new(config, new_jid(), user, Box::new(Log));
         context.depth = self.depth + 1;
         Ok(context.execute(kind, &functions, name, arguments))
     }
@@ -123,12 +119,4 @@ impl Caller {
 
 fn reach(client: &Client) -> Result<()> {
     client.presence(&Target::list([] as [Value; 0])).map(drop).map_err(failed)
-}
-
-/// Parallel steps may start within one microsecond.
-fn next_jid() -> Jid {
-    static LAST: Mutex<Timestamp> = Mutex::new(Timestamp::UNIX_EPOCH);
-    let mut last = lock(&LAST);
-    *last = Timestamp::now().max(*last + SignedDuration::from_micros(1));
-    Jid::at(*last)
 }

@@ -69,8 +69,14 @@ impl Order {
 
 impl Pillars {
     pub fn new(config: &Arc<MasterConfig>) -> Arc<Self> {
-        let limits =
-            Limits { per_owner: 2, time: config.pillar_timeout, time_option: "pillar_timeout" };
+        let processors = std::thread::available_parallelism().map_or(1, usize::from);
+        let limits = Limits {
+            // Templates wait for commands as well as for the processor.
+            processes: (2 * processors).clamp(8, 32),
+            per_owner: 2,
+            time: config.pillar_timeout,
+            time_option: "pillar_timeout",
+        };
         Arc::new(Self {
             held: Bank::of_pillars(config),
             cache: Cache::new(config),

@@ -6,6 +6,7 @@ mod jobs;
 pub(crate) mod manage;
 mod orchestrate;
 mod pillar;
+mod reactor;
 mod salt;
 mod saltutil;
 mod small;
@@ -24,6 +25,7 @@ pub fn builtin() -> Registry<Context> {
         .with("jobs", jobs::functions())
         .with("manage", manage::functions())
         .with("pillar", pillar::functions())
+        .with("reactor", reactor::functions())
         .with("salt", salt::functions())
         .with("saltutil", saltutil::functions())
         .with("state", orchestrate::functions())

@@ -62,6 +62,12 @@ impl Plan {
         self.order.iter().map(|node| &self.chunks[node.chunk()])
     }
 
+    /// Each chunk once, in order, with lines that say where it was written.
+    pub(crate) fn placed_calls(&self) -> impl Iterator<Item = (Chunk, String)> {
+        let calls = self.order.iter().filter(|node| matches!(node, Node::Run(_)));
+        calls.map(|it| (self.chunks[it.chunk()].clone(), self.origins[it.chunk()].describe("")))
+    }
+
     /// Keeps only the states with this id, and what they depend on. Says whether there is any.
     pub fn narrow_to(&mut self, id: &str) -> bool {
         let is_wanted =
