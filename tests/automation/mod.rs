@@ -2,5 +2,8 @@
 
 mod orchestrate;
 mod runners;
+mod beacons;
+mod inotify;
+mod minion_bus;
 mod schedule;
 mod reactor;

@@ -45,6 +45,7 @@ pub use peer::{ClassicPeer, Peer};
 pub use port::Port;
 pub use rustix::process::Signal;
 pub use throwaway::{in_prepared_root, in_throwaway_root, sh};
+pub use venv::python_library;
 
 /// How long anything may take. Only a failing test waits this long, so it allows for a busy host.
 const PATIENCE: Duration = Duration::from_secs(180);

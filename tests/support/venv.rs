@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 
-use super::{lock, target_dir, write};
+use super::{Implementation, lock, target_dir, write};
 
 /// Written last, so a folder without it is an install that was interrupted.
 const MARKER: &str = ".complete";
@@ -22,6 +22,18 @@ pub fn ensure(version: &'static str) -> Result<PathBuf, String> {
         attempts.entry(version).or_insert_with(|| install(version, &venv)).clone()?;
     }
     Ok(venv)
+}
+
+/// A folder for `PYTHONPATH` with a library, such as `pyinotify==0.9.6`, that Salt does not bring.
+pub fn python_library(requirement: &str) -> Result<PathBuf, String> {
+    let folder = target_dir().join("salt").join(requirement);
+    let _lock = lock(&folder.with_file_name(format!("{requirement}.lock")));
+    if !folder.join(MARKER).exists() {
+        let install = ["-m", "pip", "install", "--quiet", "--upgrade", requirement, "--target"];
+        run(Command::new(Implementation::REFERENCE.path("python")).args(install).arg(&folder))?;
+        write(&folder.join(MARKER), "");
+    }
+    Ok(folder)
 }
 
 fn is_complete(venv: &Path) -> bool {

@@ -1,4 +1,4 @@
-//! The master's event bus. It speaks as Salt's does, so this works with either master.
+//! A daemon's event bus. It speaks as Salt's does, so this works with Salt's daemons too.
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
@@ -6,31 +6,46 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use saltire_config::MasterConfig;
+use saltire_config::CommonConfig;
 use saltire_protocol::event::{Event, Framing, PUB_SOCKET, PULL_SOCKET};
 use saltire_value::Map;
 
 use crate::Error;
 
-/// How long a master may leave an event unread.
+/// How long a daemon may leave an event unread.
 const WRITE_LIMIT: Duration = Duration::from_secs(5);
 const READ_SIZE: usize = 256 * 1024;
 
 #[derive(Clone)]
 pub struct EventBus {
     pub sock_dir: PathBuf,
+    names: [String; 2],
     max_event_size: usize,
 }
 
 impl EventBus {
-    pub fn new(config: &MasterConfig) -> Self {
-        Self { sock_dir: config.sock_dir.clone(), max_event_size: config.max_event_size }
+    /// The master's.
+    pub fn new(config: &CommonConfig) -> Self {
+        let names = [PUB_SOCKET, PULL_SOCKET].map(str::to_owned);
+        Self { sock_dir: config.sock_dir.clone(), names, max_event_size: config.max_event_size }
     }
 
-    /// Stamps an event and fires it. [`Error::NoBus`] means that no master is running.
+    /// That of the minion whose id has this digest, in hex.
+    pub fn of_minion(config: &CommonConfig, digest: &str) -> Self {
+        let names = ["pub", "pull"].map(|end| format!("minion_event_{digest:.10}_{end}.ipc"));
+        Self { names, ..Self::new(config) }
+    }
+
+    /// The socket to listen on, and the one to fire into.
+    pub fn sockets(&self) -> [PathBuf; 2] {
+        self.names.each_ref().map(|name| self.sock_dir.join(name))
+    }
+
+    /// Stamps an event and fires it. [`Error::NoBus`] means that the daemon is not running.
     pub fn fire(&self, tag: &str, data: Map) -> Result<(), Error> {
         let event = Event::new(tag, data, Timestamp::now());
-        let mut stream = connect(&self.sock_dir.join(PULL_SOCKET))?;
+        let [_, socket] = self.sockets();
+        let mut stream = connect(&socket)?;
         stream.set_write_timeout(Some(WRITE_LIMIT))?;
         let message = event.encode(Framing::LengthPrefixed, self.max_event_size);
         stream.write_all(&message).map_err(|error| match error.kind() {
@@ -41,7 +56,8 @@ impl EventBus {
 
     /// Every event from now on.
     pub fn listen(&self) -> Result<Listener, Error> {
-        let stream = connect(&self.sock_dir.join(PUB_SOCKET))?;
+        let [socket, _] = self.sockets();
+        let stream = connect(&socket)?;
         Ok(Listener { stream, unread: Vec::new(), piece: vec![0; READ_SIZE] })
     }
 }
@@ -60,7 +76,7 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// Waits for the next event. When the master goes away, the error is [`Error::Lost`].
+    /// Waits for the next event. When the daemon goes away, the error is [`Error::Lost`].
     pub fn receive(&mut self) -> Result<Event, Error> {
         loop {
             let taken = Event::take(&mut self.unread);

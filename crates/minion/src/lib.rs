@@ -1,5 +1,7 @@
 //! The minion: its links to its masters, and its jobs.
 
+mod beacons;
+mod bus;
 mod call;
 mod daemon;
 mod doctor;
@@ -26,7 +28,9 @@ pub use uplink::LinkError;
 /// Every execution function that a minion has.
 pub fn functions() -> Registry<Context> {
     saltire_modules::builtin()
+        .with("beacons", beacons::functions())
         .with("saltutil", saltutil::functions())
         .with("saltutil", sync::functions())
         .with("schedule", schedule::functions::functions())
+        .with("state", bus::functions())
 }

@@ -6,6 +6,8 @@ use saltire_modules::pillar::ERRORS;
 use saltire_modules::{Context, Error, Result, function, functions};
 use saltire_value::{Map, Value, python};
 
+use crate::beacons;
+use crate::daemon::control::{self, Ask};
 use crate::jobs::{running_jobs, signal_tree};
 
 pub fn functions() -> Vec<Function<Context>> {
@@ -18,6 +20,7 @@ pub fn functions() -> Vec<Function<Context>> {
         kill_job,
         term_all_jobs,
         kill_all_jobs,
+        refresh_beacons,
         refresh_grains,
         refresh_pillar,
     ]
@@ -92,6 +95,15 @@ fn signal_one(job: &Map, signal: Signal) -> Result<String> {
         Some(_) => Ok(format!("Job {jid} was not running and job data has been cleaned up")),
         None => Ok(format!("Job {jid} is queued, and has no process to signal yet")),
     }
+}
+
+/// Brings the beacons into step with the pillar that the daemon holds, and logs any that cannot run.
+///
+/// One whose settings are the same runs on. Returns `False` if the daemon is not running.
+#[function]
+fn refresh_beacons(context: &Context) -> Result<bool> {
+    let ask = Ask::Beacons(beacons::Request::Refresh);
+    Ok(control::ask(&context.config, &ask).map_err(Error::Execution)?.is_some())
 }
 
 /// Collects the grains afresh. The daemon and the master have them when this returns.

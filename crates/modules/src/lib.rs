@@ -22,6 +22,6 @@ pub use context::{
     Unsupervised,
 };
 pub use error::{Error, Result};
-pub use execution::{builtin, top_environments};
+pub use execution::{builtin, state_runs_folder, top_environments};
 pub use saltire_macros::{function, functions};
 pub use saltire_render::pillar;

@@ -75,6 +75,14 @@ impl Chunk {
         watcher
     }
 
+    /// The call of `mod_beacon` by which a state has what it manages watched.
+    pub(crate) fn as_beacon(&self) -> Self {
+        let mut beacon = self.as_watcher();
+        beacon.0.insert("fun", "mod_beacon");
+        beacon.0.insert("__id__", format!("beacon_{}", self.id()));
+        beacon
+    }
+
     /// The key of its result.
     pub fn tag(&self) -> String {
         format!("{}_|-{}_|-{}_|-{}", self.module(), self.id(), self.name(), self.function())

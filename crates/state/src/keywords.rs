@@ -50,7 +50,7 @@ const REVERSED: &str = "require_in watch_in onfail_in onchanges_in prereq_in lis
 
 const SETTINGS: &str = "check_cmd cmd_opts_exclude creates failhard fire_event no_log \
     onlyif order parallel reload_grains reload_modules reload_pillar force_reload_modules retry \
-    runas runas_password saltenv umask unless use use_in aggregate";
+    runas runas_password saltenv umask unless use use_in aggregate beacon beacon_data";
 
 /// Those whose value is a list of other states, to which `extend` adds.
 pub(crate) fn requisite_keywords() -> impl Iterator<Item = &'static str> {

@@ -1,6 +1,7 @@
 //! ZMTP on tokio, and requests that are paired with their replies.
 
 mod backoff;
+mod bus;
 mod error;
 mod outbox;
 mod pending;
@@ -11,6 +12,7 @@ pub mod zmtp;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backoff::Backoff;
+pub use bus::BusSockets;
 pub use error::Error;
 pub use outbox::Outbox;
 pub use pending::Pending;

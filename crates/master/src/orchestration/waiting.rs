@@ -10,7 +10,7 @@ use std::sync::{Condvar, LazyLock, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use saltire_client::{EventBus, Listener};
+use saltire_client::{EventBus, Tail};
 use saltire_modules::function::Function;
 use saltire_modules::states::{Report, State};
 use saltire_modules::{Error, Result, function, functions};
@@ -23,7 +23,7 @@ use super::Caller;
 use super::job::{Answers, positional};
 use crate::runners::failed;
 use crate::runners::manage::Seconds;
-use crate::runners::state::{only_master, receive};
+use crate::runners::state::only_master;
 
 /// How many events are remembered. Of most, only the tag is.
 const KEPT: usize = 50_000;
@@ -87,23 +87,22 @@ impl Watch {
         }
         if !watch.is_listening {
             caller.await_master()?;
-            let bus = EventBus::new(&caller.config);
-            let listener = bus.listen().map_err(failed)?;
-            thread::Builder::new().spawn(move || Self::record(&bus, listener)).map_err(failed)?;
+            let events = Tail::new(EventBus::new(&caller.config), "*").map_err(failed)?;
+            thread::Builder::new().spawn(move || Self::record(events)).map_err(failed)?;
             watch.is_listening = true;
         }
         Ok(())
     }
 
-    fn record(bus: &EventBus, mut listener: Listener) {
-        let error = loop {
-            match receive(bus, &mut listener) {
-                Ok(event) => lock(&WATCH.0).remember(event),
-                Err(error) => break error,
-            }
+    fn record(mut events: Tail) {
+        let heard = events.try_for_each(|event| {
+            lock(&WATCH.0).remember(event?);
             WATCH.1.notify_all();
-        };
-        tracing::error!("No more events are heard. {error}");
+            Ok::<_, saltire_client::Error>(())
+        });
+        if let Err(error) = heard {
+            tracing::error!("No more events are heard. {error}");
+        }
         lock(&WATCH.0).is_listening = false;
     }
 

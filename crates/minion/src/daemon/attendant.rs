@@ -90,6 +90,7 @@ impl Attendant for Links {
         };
         self.minion.tell(Notice::Linked(uplink.number, outlet, session.heirloom()));
         self.minion.linked.send_modify(|linked| _ = linked.insert(uplink.number));
+        self.minion.announce_link(uplink, true);
         let route = session.route();
         tracing::info!("Minion is ready to receive requests, over a {dialect} link to {route}");
     }
@@ -117,6 +118,7 @@ impl Attendant for Links {
     fn parted(&self, uplink: &Uplink, why: &LinkError) {
         if self.minion.linked.send_if_modified(|linked| linked.remove(&uplink.number)) {
             self.minion.tell(Notice::Unlinked(uplink.number));
+            self.minion.announce_link(uplink, false);
         }
         if matches!(why, LinkError::Duplicate { same_journal: true, .. }) {
             self.minion.tell(Notice::Cloned);

@@ -29,6 +29,7 @@ pub enum Ask {
     /// Take up changed grains. The answer is the new pillar, unless there is no link to fetch one over.
     Refresh,
     Schedule(crate::schedule::book::Request),
+    Beacons(crate::beacons::Request),
 }
 
 type Reply = Result<Value, String>;
@@ -93,9 +94,10 @@ async fn answer(minion: &Arc<Minion>, ask: Ask) -> Reply {
     match ask {
         Ask::Schedule(request) => minion.scheduler.answer(minion, request).await,
         Ask::Refresh => {
-            let pillar = minion.refresh().await.map_err(|error| error.to_string())?;
+            let pillar = minion.refresh_and_announce().await.map_err(|error| error.to_string())?;
             Ok(pillar.map(|pillar| Map::clone(&pillar)).into())
         }
+        Ask::Beacons(request) => crate::beacons::answer(minion, request),
     }
 }
 

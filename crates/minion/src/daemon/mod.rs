@@ -25,6 +25,8 @@ use tokio::task::JoinSet;
 use self::attendant::Links;
 use self::facts::Facts;
 use self::schedule::Scheduler;
+use crate::beacons::{self, Beacons};
+use crate::bus::Bus;
 use crate::jobs::{DiskJournal, Foreman, Notice};
 use crate::link::keep_linked;
 use crate::uplink::{Introduction, LinkError, Masters, Uplink, ask_each};
@@ -37,6 +39,8 @@ pub struct Minion {
     /// The numbers of the masters that are linked now.
     pub linked: watch::Sender<BTreeSet<usize>>,
     scheduler: Scheduler,
+    pub bus: Bus,
+    pub beacons: Beacons,
     card: Arc<Card>,
     foreman: mpsc::Sender<Notice>,
 }
@@ -64,6 +68,8 @@ pub fn run(config: MinionConfig) -> Result<(), LinkError> {
         masters: Arc::new(Masters::new(&config, Arc::clone(&card) as _, None)?),
         linked: watch::Sender::default(),
         scheduler: Scheduler::new(&config),
+        bus: Bus::new(&config),
+        beacons: Beacons::new(&config),
         config,
         facts,
         card,
@@ -100,6 +106,8 @@ fn start_parts(minion: &Arc<Minion>) -> io::Result<JoinSet<()>> {
     parts.spawn(control::serve(Arc::clone(minion), control::listen(&minion.config)?));
     parts.spawn(schedule::run(Arc::clone(minion)));
     parts.spawn(own_jobs::apply_startup_states(Arc::clone(minion)));
+    Bus::start(minion, &mut parts)?;
+    parts.spawn(beacons::supervise(Arc::clone(minion)));
     Ok(parts)
 }
 

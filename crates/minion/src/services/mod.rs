@@ -35,7 +35,7 @@ pub fn new(
             config: Arc::clone(config),
             remote: remote.cloned(),
         }),
-        events: Rc::new(MasterBus(remote.cloned())),
+        events: Rc::new(Buses { config: Arc::clone(config), remote: remote.cloned() }),
         host: Rc::new(ThisHost {
             config: Arc::clone(config),
             remote: remote.cloned(),
@@ -95,12 +95,19 @@ pub async fn fire_start_events(uplink: &Uplink, extra: Map) -> Result<(), LinkEr
     Ok(())
 }
 
-struct MasterBus(Option<Rc<Remote>>);
+struct Buses {
+    config: Arc<MinionConfig>,
+    remote: Option<Rc<Remote>>,
+}
 
-impl Events for MasterBus {
+impl Events for Buses {
+    fn fire_locally(&self, tag: &str, data: Map) -> Result<bool> {
+        crate::bus::fire(&self.config, tag, data)
+    }
+
     fn send_to_master(&self, tag: &str, load: Map) -> Result<()> {
         let remote = self
-            .0
+            .remote
             .as_ref()
             .ok_or_else(|| Error::Execution("this minion runs without a master".into()))?;
         remote.tell_all(event_request(tag, load))?;

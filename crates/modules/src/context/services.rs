@@ -20,6 +20,11 @@ pub trait Events {
     fn is_on_master(&self) -> bool {
         false
     }
+
+    /// Fires an event on this minion's own bus. Says whether there is one: it needs the daemon.
+    fn fire_locally(&self, _tag: &str, _data: Map) -> Result<bool> {
+        Ok(false)
+    }
 }
 
 /// The minion that a function runs for.

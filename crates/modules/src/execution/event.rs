@@ -1,4 +1,4 @@
-//! Events for the master's bus.
+//! Events for the master's bus, and for the minion's own.
 
 use std::env;
 
@@ -9,13 +9,13 @@ use crate::function::{Function, Kwargs, Named, Signature};
 use crate::{Context, Error, Result, function, functions};
 
 pub fn functions() -> Vec<Function<Context>> {
-    functions![send, fire_master]
+    functions![send, fire, fire_master]
 }
 
 /// Fires the event `tag` on the master's bus, with the dict `data` and any other keywords in it.
 ///
 /// `with_env`, `with_grains` and `with_pillar` add all of that data, or the keys that they list.
-/// `with_env_opts` adds `saltenv` and `pillarenv`. Returns `False` on a minion without a master.
+/// `with_env_opts` adds `saltenv` and `pillarenv`. A minion without a master does as `event.fire`.
 ///
 ///     salt-call event.send deploy/done '{version: 7}' with_grains='[id, os]'
 #[function]
@@ -51,7 +51,22 @@ fn send(
         Some(_) => warn_unused("data"),
         None => {}
     }
+    if context.config.file_client == FileClient::Local {
+        return fire(context, all, tag);
+    }
     fire_master(context, all, tag, preload)
+}
+
+/// Fires the event `tag` on this minion's own bus. Returns `False` if the daemon is not running.
+///
+///     salt-call event.fire '{version: 7}' deploy/done
+#[function]
+fn fire(context: &Context, data: Map, tag: String) -> Result<bool> {
+    let is_fired = context.services.events.fire_locally(&tag, data)?;
+    if !is_fired {
+        tracing::warn!("The event '{tag}' is not fired, since the minion's daemon is not running");
+    }
+    Ok(is_fired)
 }
 
 struct Extras;

@@ -29,6 +29,7 @@ mod user;
 
 pub(crate) use self::grains::is_true;
 pub use self::state::top_environments;
+pub use self::state::state_runs_folder;
 use crate::Context;
 use crate::function::Registry;
 

@@ -7,7 +7,7 @@ use sha2::digest::DynDigest;
 
 use super::FileHash;
 
-pub(crate) fn hash_of(hash_type: HashType, mut content: impl Read) -> io::Result<FileHash> {
+pub fn hash_of(hash_type: HashType, mut content: impl Read) -> io::Result<FileHash> {
     let mut hashing = Hashing::new(hash_type, io::sink());
     io::copy(&mut content, &mut hashing)?;
     Ok(hashing.finish())

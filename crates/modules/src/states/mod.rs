@@ -8,7 +8,9 @@
 //! them. A module's `mod_watch` is called with the state's arguments and `sfun`, its function.
 
 mod archive;
+mod beacon;
 mod cmd;
+mod event;
 mod file;
 mod group;
 mod module;
@@ -67,7 +69,11 @@ impl Deref for State {
 pub fn builtin() -> Registry<State> {
     Registry::default()
         .with("archive", archive::functions())
+        .with("beacon", beacon::functions())
+        .with("file", beacon::functions_of_file())
+        .with("service", beacon::functions_of_service())
         .with("cmd", cmd::functions())
+        .with("event", event::functions())
         .with("file", file::functions())
         .with("group", group::functions())
         .with("module", module::functions())

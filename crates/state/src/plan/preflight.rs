@@ -9,9 +9,6 @@ use crate::origin::{Origin, suggestion};
 use crate::run::slots;
 use crate::{Chunk, Errors, is_global_argument};
 
-/// Arguments that Salt acts on, and that have nothing to act on here.
-const UNSUPPORTED: [&str; 2] = ["provider", "beacon"];
-
 impl Plan {
     /// An error for each function that the run needs and the minion lacks.
     pub fn preflight(&self, catalogue: &dyn Catalogue) -> Errors {
@@ -39,7 +36,10 @@ fn faults(chunk: &Chunk, origin: &Origin, catalogue: &dyn Catalogue) -> Errors {
             "Function '{function}', which '{id}' in SLS '{sls}' calls, was not found{place}{hint}"
         ));
     }
-    for argument in UNSUPPORTED.into_iter().filter(|argument| chunk.is_set(argument)) {
+    // Arguments that Salt acts on, and that have nothing to act on here.
+    let has_beacon = catalogue.has_state(&chunk.as_beacon().full_function());
+    let unsupported = ["provider"].into_iter().chain((!has_beacon).then_some("beacon"));
+    for argument in unsupported.filter(|argument| chunk.is_set(argument)) {
         let place = origin.describe(argument);
         errors.push(format!(
             "Saltire does not support the argument '{argument}' of '{id}' in SLS '{sls}'{place}"

@@ -46,15 +46,21 @@ pub fn run(
     let mut run = Run::new(plan, options, machine, observer);
     run.walk();
     let (listeners, unresolved) = listen::triggered(plan, &run.results);
-    for listener in listeners {
-        if run.refusal(listener).is_some() {
+    let watchers = listeners.into_iter().map(|listener| (listener, listen::watcher(listener)));
+    let beacons = plan
+        .chunks
+        .iter()
+        .filter(|it| it.0.get("beacon").is_some() && run.results.contains_key(&it.tag()));
+    let beacons = beacons.map(|chunk| (chunk, chunk.as_beacon()));
+    let beacons: Vec<_> = beacons.filter(|(_, call)| machine.misfit(call).is_none()).collect();
+    for (declared, call) in watchers.chain(beacons) {
+        if run.refusal(declared).is_some() {
             continue;
         }
-        let watcher = listen::watcher(listener);
-        observer.starting(&watcher, run.results.len(), run.results.len() + 1);
-        let result = run.task(&watcher).perform(machine);
-        run.record(&watcher, result);
-        if run.is_fatal(&watcher) {
+        observer.starting(&call, run.results.len(), run.results.len() + 1);
+        let result = run.task(&call).perform(machine);
+        run.record(&call, result);
+        if run.is_fatal(&call) {
             break;
         }
     }

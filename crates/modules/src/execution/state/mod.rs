@@ -9,6 +9,7 @@ mod session;
 mod show;
 
 pub use self::session::top_environments;
+pub use self::queue::state_runs_folder;
 use crate::function::Function;
 use crate::{Context, functions};
 

@@ -7,7 +7,7 @@ use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use saltire_config::disk;
+use saltire_config::{MinionConfig, disk};
 use saltire_value::{Map, Value, map, msgpack, python};
 
 use crate::{Context, Error, Result, function};
@@ -44,7 +44,7 @@ struct Entry {
 /// The state runs that are under way or waiting, other than this job's.
 #[function]
 fn running(context: &Context, #[default(false)] concurrent: bool) -> Result<Vec<String>> {
-    let folder = folder(context);
+    let folder = state_runs_folder(&context.config);
     let others = || Ok(others(context, live_entries(&folder, &lock_folder(&folder)?)?));
     if concurrent { Ok(Vec::new()) } else { others().map(|it| describe(&it)).map_err(failure) }
 }
@@ -54,7 +54,7 @@ pub(super) fn take_turn(
     context: &Context,
     patience: Patience,
 ) -> Result<Result<Turn, Vec<String>>> {
-    let folder = folder(context);
+    let folder = state_runs_folder(&context.config);
     let attempt = || {
         let lock = lock_folder(&folder)?;
         let entries = live_entries(&folder, &lock)?;
@@ -86,8 +86,9 @@ fn failure(error: io::Error) -> Error {
     Error::during("Cannot tell whether states are running")(error)
 }
 
-fn folder(context: &Context) -> PathBuf {
-    context.config.cachedir.join("state_runs")
+/// A file is made there as each state run begins, and is closed and removed as it ends.
+pub fn state_runs_folder(config: &MinionConfig) -> PathBuf {
+    config.cachedir.join("state_runs")
 }
 
 fn lock_folder(folder: &Path) -> io::Result<File> {

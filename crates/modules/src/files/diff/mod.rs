@@ -47,7 +47,7 @@ pub(crate) fn lines(content: &[u8]) -> Vec<&[u8]> {
 }
 
 /// Python's `difflib.unified_diff`. As there, a line without an end is given none.
-pub(crate) fn unified_lines(
+pub fn unified_lines(
     old: &[impl AsRef<[u8]>],
     new: &[impl AsRef<[u8]>],
     [old_name, new_name]: [&str; 2],

@@ -43,9 +43,9 @@ pub(super) fn is_taken(path: &Path) -> bool {
 pub(super) fn screen(kwargs: &mut Kwargs) -> Result<()> {
     // It has chosen the environment already.
     kwargs.0.remove("env");
-    kwargs.refuse("selinux signature source_hash_sig beacon")?;
+    kwargs.refuse("selinux signature source_hash_sig")?;
     let idle = "win_owner win_perms win_deny_perms win_inheritance win_perms_reset signed_by_any \
-        signed_by_all keyring gnupghome sig_backend beacon_data";
+        signed_by_all keyring gnupghome sig_backend";
     idle.split_whitespace().filter(|name| kwargs.flag(name, false)).for_each(warn_unused);
     Ok(())
 }
