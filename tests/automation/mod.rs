@@ -1,9 +1,12 @@
 //! What masters and minions do without being asked.
 
-mod orchestrate;
-mod runners;
 mod beacons;
 mod inotify;
+mod mine;
 mod minion_bus;
-mod schedule;
+mod orchestrate;
+mod publish;
+mod push;
 mod reactor;
+mod runners;
+mod schedule;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use saltire_value::{Value, list, map, yaml};
+use saltire_value::{Map, Value, list, map, yaml};
 
 use crate::support::{
     Events, Fleet, Implementation, Node, Tally, assert_has, available, wait_until,
@@ -19,15 +19,16 @@ pub fn take(master: Implementation, minion: Implementation) {
         return;
     }
     let fleet = Fleet::new();
-    let mut master =
-        fleet.master(master, "timeout: 60\nloop_interval: 2\nmax_event_size: 33554432");
+    let options = "timeout: 60\nloop_interval: 2\nmax_event_size: 33554432\nfile_recv: true\n\
+                   peer: {web: [test.arg]}\npeer_run: {web: [mine.get]}";
+    let mut master = fleet.master(master, options);
     // Once it has lost its master, a 3007 minion reconnects for ever unless it sees this port in use.
     let port = fleet.publish_port().number;
     let config =
         format!("grains: {{role: frontend}}\nmax_event_size: 33554432\npublish_port: {port}");
     let mut minion = fleet.unaccepted_minion(minion, "web", &config);
     master.write("srv/pillar/top.sls", "base: {'*': [site]}");
-    master.write("srv/pillar/site.sls", "site: north");
+    master.write("srv/pillar/site.sls", "{site: north, mine_functions: {test.echo: [mined]}}");
     master.start();
     minion.start();
 
@@ -36,6 +37,9 @@ pub fn take(master: Implementation, minion: Implementation) {
     pass_ten_megabytes_each_way(&master, &minion);
     fetch_files(&master, &minion);
     target_by_grain_and_call_back(&master, &minion);
+    use_the_mine(&master);
+    publish_as_a_peer(&master, &minion);
+    push_files(&master, &minion);
     rotate_the_key(&fleet, &master, &minion);
     restart_the_master(&mut master, &minion);
 
@@ -129,22 +133,63 @@ fn target_by_grain_and_call_back(master: &Node, minion: &Node) {
 
     assert_eq!(call(master, &["match.pillar", "site:nor*"]), true.into());
 
-    if minion.implementation == Implementation::Saltire {
-        // Only Salt's master has a mine, and an empty answer from ours would pass for the truth.
-        let mine =
-            minion.run("salt-call", &["--out=json", "--no-return-event", "mine.get", "*", "a"]);
-        if master.implementation == Implementation::Saltire {
-            assert_has(&mine.exits_with(1).stderr, "Cannot read the mine");
-        } else {
-            assert_eq!(mine.success().json(), map! { "local" => map! {} }.into());
-        }
-    }
-
     let events = Events::of(master);
     minion.run("salt-call", &["event.send", "site/deployed", "version=7"]).success();
     let event = events.wait_for("site/deployed");
     assert_eq!((event.get_str("id"), event["data"].get("version")), (Some("web"), Some(&7.into())));
     assert_eq!(events.wait_for("salt/job/*/ret/web").get_str("fun"), Some("event.send"));
+}
+
+fn use_the_mine(master: &Node) {
+    // A Salt minion's writes go through its daemon, and are not waited for.
+    let wait_for = |names: &str, expected: Map| {
+        let expected = Value::from(expected);
+        wait_until(&format!("the mine has {expected:?}"), || {
+            call(master, &["mine.get", "role:front*", names, "grain"]) == expected
+        });
+    };
+    wait_for("test.echo", map! { "web" => "mined" });
+    for (name, readers) in [("theirs", "allow_tgt=db*"), ("ours", "allow_tgt=w*")] {
+        call(master, &["mine.send", name, "mine_function=test.ping", readers]);
+    }
+    wait_for("ours,theirs", map! { "ours" => map! { "web" => true } });
+    call(master, &["mine.delete", "ours"]);
+    wait_for("ours", map! {});
+    call(master, &["mine.flush"]);
+    wait_for("test.echo", map! {});
+    call(master, &["mine.update", "clear=True"]);
+    wait_for("test.echo", map! { "web" => "mined" });
+}
+
+fn publish_as_a_peer(master: &Node, minion: &Node) {
+    let published = call(master, &["publish.publish", "w*", "test.arg", "[1, a=b]", "timeout=120"]);
+    let given = published.get("web").unwrap();
+    assert_eq!(given.get("args"), Some(&list![1]));
+    assert_eq!(given.get("kwargs").unwrap().get("a"), Some(&"b".into()));
+    let mined = call(master, &["publish.runner", "mine.get", "[web, test.echo]"]);
+    assert_eq!(mined, map! { "web" => "mined" }.into());
+
+    let refused = ["publish.publish", "web", "test.ping"];
+    if minion.implementation == Implementation::Saltire {
+        let output = master.run("salt", &[&["web"], &refused[..]].concat()).exits_with(1);
+        assert_has(&output.stdout, "`peer`");
+    } else {
+        assert_eq!(call(master, &refused), map! {}.into());
+    }
+}
+
+/// The first is binary, and the second text, which Salt's wire does not carry as bytes.
+fn push_files(master: &Node, minion: &Node) {
+    minion.write("text", "héllo");
+    let files = master.root().join("var/cache/salt/master/minions/web/files");
+    for name in ["blob", "text", "deep/empty"] {
+        let (source, copy) = (minion.root().join(name), format!("upload_path=/{name}"));
+        assert_eq!(call(master, &["cp.push", source.to_str().unwrap(), &copy]), true.into());
+        assert!(
+            fs::read(files.join(name)).unwrap() == fs::read(source).unwrap(),
+            "{name} was changed"
+        );
+    }
 }
 
 fn rotate_the_key(fleet: &Fleet, master: &Node, minion: &Node) {

@@ -119,6 +119,15 @@ impl Client {
         }
     }
 
+    /// Has the master, if it is running, take up a change to these minions' cached grains or pillars.
+    pub fn cache_changed(&self, minions: Vec<MinionId>) -> Result<(), Error> {
+        match self.ask(&Request::CacheChanged(minions)) {
+            Ok(Reply::Done) | Err(Error::NotRunning(_) | Error::SaltMaster(_)) => Ok(()),
+            Ok(other) => Err(unexpected(&other)),
+            Err(error) => Err(error),
+        }
+    }
+
     fn ask(&self, request: &Request) -> Result<Reply, Error> {
         self.open(request)?.reply()
     }

@@ -115,6 +115,7 @@ async fn answer(
                 master.reactor.as_ref().ok_or("no reactor runs, as `reactor` is unset")?;
             return tokio::task::block_in_place(|| reactor.answer(request)).map(Reply::Value);
         }
+        Request::CacheChanged(minions) => maintenance::cache_changed(master, minions).await,
         Request::KeysChanged { rotate } => {
             maintenance::keys_changed(master, rotate).await.map_err(|error| error.to_string())?;
         }

@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 
+use crate::access::Access;
 use crate::bus::Bus;
 use crate::classic::{Broadcast, ClearCommands, Sessions};
 use crate::identity::Identity;
@@ -29,6 +30,7 @@ use crate::{commands, maintenance, ports, presence};
 pub(crate) struct Master {
     pub config: Arc<MasterConfig>,
     pub identity: Arc<Identity>,
+    pub access: Access,
     pub admissions: Admissions,
     pub accepted: AcceptedKeys,
     pub sessions: Sessions,
@@ -81,6 +83,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     warn_of_weak_options(&config);
     let reactor = Reactor::new(&config)?.map(Arc::new);
+    let access = Access::new(&config).map_err(io::Error::other)?;
     disk::make_folder(&config.cachedir, 0o750)?;
     let _sole_master = disk::claim(&config.sock_dir, "saltire_master.lock")?;
     let keys = KeyStore::new(&config.pki_dir);
@@ -107,6 +110,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
         sign_in_workers: Workers::start("sign-in")?,
         pillar_workers: Workers::start("pillar")?,
         config: Arc::clone(&config),
+        access,
         identity,
         jobs,
         reactor,

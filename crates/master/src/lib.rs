@@ -1,5 +1,6 @@
 //! The master: keys, dispatch, job store, event bus, file server and runners.
 
+mod access;
 mod authenticated;
 mod bus;
 mod child;
@@ -11,6 +12,7 @@ mod identity;
 mod jobs;
 pub mod keys;
 mod maintenance;
+mod mine;
 mod minion_data;
 mod native;
 pub mod orchestration;

@@ -19,6 +19,8 @@ use crate::jobs::{self, Submission};
 use crate::presence;
 
 const TICK: Duration = Duration::from_secs(1);
+/// How long a change to the cache waits for minions to give their data again.
+const RELINK_TIME: Duration = Duration::from_secs(30);
 
 pub async fn run(master: Arc<Master>) {
     let config = &master.config;
@@ -86,6 +88,23 @@ pub async fn keys_changed(master: &Arc<Master>, rotate: bool) -> io::Result<()> 
         rotate_keys(master).await;
     }
     master.jobs.revoke(unlinked).await.map_err(io::Error::other)
+}
+
+/// Takes up a change to these minions' cached grains or pillars. A linked minion gives only what
+/// has changed, so one whose data has gone is made to link again, and give it all.
+pub async fn cache_changed(master: &Master, minions: Vec<MinionId>) {
+    let (minions, banks) = (BTreeSet::from_iter(minions), [&master.grains, &master.pillars.held]);
+    banks.iter().for_each(|bank| bank.unload_where(|id| minions.contains(id)));
+    let mut closed: Vec<_> = minions.iter().filter_map(|id| master.links.get(id)).collect();
+    block_in_place(|| closed.retain(|link| !banks.iter().all(|bank| bank.has(link.minion.id()))));
+    closed.iter().for_each(|link| link.close("its cached data was cleared"));
+
+    let start = Instant::now();
+    while !closed.is_empty() && start.elapsed() < RELINK_TIME {
+        tokio::time::sleep(TICK / 20).await;
+        closed
+            .retain(|old| master.links.get(old.minion.id()).is_none_or(|it| Arc::ptr_eq(&it, old)));
+    }
 }
 
 async fn rotate_keys(master: &Arc<Master>) {

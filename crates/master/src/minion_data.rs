@@ -1,13 +1,15 @@
-//! Each minion's last known grains and pillar, for targeting. On disk they lie where Salt 3008
-//! keeps them.
+//! Each minion's last known grains and pillar, for targeting, and its part of the mine. On disk
+//! they lie where Salt 3008 keeps them.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use saltire_config::{MasterConfig, disk};
 use saltire_protocol::MinionId;
+use saltire_target::{Candidate, Matcher};
 use saltire_transport::lock;
 use saltire_value::{Map, msgpack};
 
@@ -17,7 +19,33 @@ use crate::pillar::Cache;
 pub fn forget_minion(config: &MasterConfig, minion: &MinionId) -> io::Result<()> {
     Bank::of_grains(config).delete(minion)?;
     Bank::of_pillars(config).delete(minion)?;
+    Bank::of_mines(config).delete(minion)?;
     Cache::new(config).clear(minion)
+}
+
+/// What targets are matched against.
+#[derive(Clone, Copy)]
+pub struct Known<'a> {
+    pub grains: &'a Bank,
+    pub pillars: &'a Bank,
+}
+
+impl Known<'_> {
+    /// `None` if that depends on data which is not here. To take it for empty would let a `not`
+    /// reach the very minions that it is meant to spare.
+    pub fn matches(self, matcher: &Matcher, id: &MinionId) -> Option<bool> {
+        let read =
+            |bank: &Bank, is_needed| if is_needed { bank.get(id) } else { Some(Arc::default()) };
+        let grains = read(self.grains, matcher.needs_data())?;
+        let pillar = read(self.pillars, matcher.needs_pillar())?;
+        Some(matcher.matches(&Candidate { id: id.as_str(), grains: &grains, pillar: &pillar }))
+    }
+
+    /// Those of `minions` that are known to match.
+    pub fn select(self, matcher: &Matcher, mut minions: Vec<MinionId>) -> Vec<MinionId> {
+        minions.retain(|id| self.matches(matcher, id) == Some(true));
+        minions
+    }
 }
 
 /// One kind of data, for each minion.
@@ -40,6 +68,11 @@ impl Bank {
         Self::new(config, "pillar", false)
     }
 
+    /// Only ever on disk, so that runners and the master see the same.
+    pub fn of_mines(config: &MasterConfig) -> Self {
+        Self { folder: Some(config.cachedir.join("mine")), ..Self::new(config, "mine", false) }
+    }
+
     fn new(config: &MasterConfig, name: &'static str, stays_loaded: bool) -> Self {
         let folder = config.minion_data_cache.then(|| config.cachedir.join(name));
         Self { name, folder, stays_loaded, loaded: Mutex::default() }
@@ -60,7 +93,7 @@ impl Bank {
         if let Some(data) = lock(&self.loaded).get(minion) {
             return Some(Arc::clone(data));
         }
-        let data = msgpack::from_wire(&disk::read(&self.path(minion)?).ok()??).ok()?.into_map()?;
+        let data = self.read(minion).ok()??;
         if !self.stays_loaded {
             return Some(Arc::new(data));
         }
@@ -86,11 +119,24 @@ impl Bank {
         lock(&self.loaded).retain(|minion, _| !is_gone(minion));
     }
 
-    fn delete(&self, minion: &MinionId) -> io::Result<()> {
+    /// What is on disk. A file that a power cut has spoilt holds nothing.
+    pub fn read(&self, minion: &MinionId) -> io::Result<Option<Map>> {
+        let packed = self.path(minion).map_or(Ok(None), |path| disk::read(&path))?;
+        Ok(packed.and_then(|packed| msgpack::from_wire(&packed).ok()?.into_map()))
+    }
+
+    /// Keeps other writers out, in any process, until the file is dropped.
+    pub fn lock(&self) -> io::Result<Option<File>> {
+        let Some(folder) = &self.folder else { return Ok(None) };
+        disk::make_folder(folder, 0o700)?;
+        File::open(folder).and_then(|it| it.lock().map(|()| Some(it))).map_err(disk::at(folder))
+    }
+
+    pub fn delete(&self, minion: &MinionId) -> io::Result<()> {
         self.path(minion).map_or(Ok(()), |path| disk::remove(&path).map(drop))
     }
 
-    fn save(&self, minion: &MinionId, data: &Map) -> io::Result<bool> {
+    pub fn save(&self, minion: &MinionId, data: &Map) -> io::Result<bool> {
         let (Some(folder), Some(path)) = (&self.folder, self.path(minion)) else {
             return Ok(false);
         };

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use saltire_protocol::MinionId;
 use saltire_protocol::local::Matched;
-use saltire_target::{Candidate, Matcher, Target};
-use saltire_value::Map;
+use saltire_target::{Matcher, Target};
 
 use crate::daemon::Master;
+use crate::minion_data::Known;
 
 pub struct Resolved {
     /// The target as minions are told it, with no nodegroup left in it.
@@ -36,22 +36,10 @@ fn resolve_from_disk(master: &Master, target: &Target) -> Result<Resolved, Strin
         Some(names) => ids(names).into_iter().filter(|id| master.accepted.contains(id)).collect(),
         None => master.accepted.list().map_err(|error| error.to_string())?,
     };
-    let empty = Map::new();
     minions.retain(|id| {
-        let matches =
-            |grains| matcher.matches(&Candidate { id: id.as_str(), grains, pillar: &empty });
-        if !matcher.needs_data() {
-            return matches(&empty);
-        }
-        match master.grains.get(id) {
-            Some(grains) => {
-                let pillar = matcher.needs_pillar().then(|| master.pillars.held.get(id)).flatten();
-                let pillar = pillar.as_deref().unwrap_or(&empty);
-                matcher.matches(&Candidate { id: id.as_str(), grains: &grains, pillar })
-            }
-            // Only a minion that matches for itself can be asked on the off chance.
-            None => !master.grains.is_complete() && master.sessions.last_heard(id).is_some(),
-        }
+        // Only a minion that matches for itself can be asked on the off chance.
+        let may_match = || !master.grains.is_complete() && master.sessions.last_heard(id).is_some();
+        master.known().matches(&matcher, id).unwrap_or_else(may_match)
     });
     let missing =
         ids(matcher.listed_ids()).into_iter().filter(|id| !master.accepted.contains(id)).collect();
@@ -60,4 +48,10 @@ fn resolve_from_disk(master: &Master, target: &Target) -> Result<Resolved, Strin
         matched: Matched { minions, missing },
         is_estimate: matcher.needs_data(),
     })
+}
+
+impl Master {
+    pub fn known(&self) -> Known<'_> {
+        Known { grains: &self.grains, pillars: &self.pillars.held }
+    }
 }

@@ -12,6 +12,7 @@ mod execution;
 pub mod files;
 pub mod function;
 pub mod grains;
+pub mod mine;
 pub mod states;
 mod system;
 #[cfg(test)]
@@ -21,7 +22,8 @@ pub use context::{
     Context, Events, Host, JobDetails, Outcome, PillarQuery, Progress, Services, Supervisor,
     Unsupervised,
 };
+pub use context::{Peers, Publication, Uploads};
 pub use error::{Error, Result};
-pub use execution::{builtin, state_runs_folder, top_environments};
+pub use execution::{builtin, state_runs_folder, target, top_environments};
 pub use saltire_macros::{function, functions};
 pub use saltire_render::pillar;

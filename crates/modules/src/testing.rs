@@ -59,6 +59,9 @@ impl Outside {
             events: Rc::new(self.clone()),
             host: Rc::new(self.clone()),
             supervisor: Rc::new(crate::Unsupervised),
+            mine: None,
+            peers: None,
+            uploads: None,
         };
         let grains = Arc::new(config.grains.clone());
         Context::new(config, Arc::new(builtin()), services, map! { "jid" => "1" }, Some(grains))

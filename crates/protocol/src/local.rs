@@ -59,6 +59,8 @@ pub enum Request {
     Store(JobReturn),
     /// Answered by `Value`.
     Reactor(ReactorRequest),
+    /// These minions' cached grains or pillars have changed. `Done` comes when that is in force.
+    CacheChanged(Vec<MinionId>),
 }
 
 /// What the `reactor` runners ask. A `tag` is a glob.

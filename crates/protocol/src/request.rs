@@ -1,8 +1,10 @@
 //! What a minion asks of its master, in either dialect, under Salt's names.
 
-use saltire_value::Map;
+use saltire_target::Target;
+use saltire_value::{Map, Value};
 use serde::{Deserialize, Serialize};
 
+use crate::Jid;
 use crate::job::JobReturn;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,8 +54,33 @@ pub enum Request {
     #[serde(rename = "_mine_get")]
     MineGet {
         #[serde(flatten)]
-        query: Map,
+        target: Target,
+        fun: Value,
     },
+    #[serde(rename = "_mine")]
+    MineStore {
+        data: Map,
+        /// Whether `data` replaces all that the minion has there.
+        #[serde(default)]
+        clear: Value,
+    },
+    #[serde(rename = "_mine_delete")]
+    MineDelete { fun: Value },
+    #[serde(rename = "_mine_flush")]
+    MineFlush {},
+    #[serde(rename = "_file_recv")]
+    FileRecv(FilePiece),
+    /// Answered with the job's `jid` and its `minions`.
+    #[serde(rename = "minion_pub")]
+    PeerStart(PeerJob),
+    /// Answered with the results so far.
+    #[serde(rename = "pub_ret")]
+    PeerResults { jid: Jid },
+    /// Both of those in one. Salt's master knows it, though its minion no longer asks it.
+    #[serde(rename = "minion_publish")]
+    PeerPublish(PeerJob),
+    #[serde(rename = "minion_runner")]
+    PeerRun(PeerCall),
     #[serde(rename = "_register_resources")]
     RegisterResources {},
     #[serde(rename = "revoke_auth")]
@@ -70,7 +97,24 @@ impl Request {
 
     /// Whether asking twice does no more than asking once.
     pub fn is_repeatable(&self) -> bool {
-        !matches!(self, Self::Return(_) | Self::SyndicReturn { .. } | Self::Event(_))
+        !matches!(
+            self,
+            Self::Return(_)
+                | Self::SyndicReturn { .. } | Self::Event(_)
+                // Salt's master appends each piece, wherever it says that it belongs.
+                | Self::FileRecv(_)
+                | Self::PeerStart(_)
+                | Self::PeerPublish(_)
+                | Self::PeerRun(_)
+        )
+    }
+
+    /// Whether the master waits on other work for its answer, and so may take long.
+    pub fn is_slow(&self) -> bool {
+        matches!(
+            self,
+            Self::Pillar(_) | Self::PeerStart(_) | Self::PeerPublish(_) | Self::PeerRun(_)
+        )
     }
 }
 
@@ -112,4 +156,64 @@ pub struct MinionEvent {
     /// `data`, and whatever else the minion sent. Listeners get all of it.
     #[serde(flatten)]
     pub rest: Map,
+}
+
+/// Part of a file that a minion pushes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FilePiece {
+    /// The names of its folders, and then its own.
+    pub path: Vec<String>,
+    /// The whole file's, when the push began.
+    pub size: u64,
+    pub loc: u64,
+    /// Bytes, which Salt's wire turns into text if they happen to be UTF-8.
+    pub data: Value,
+    /// A Salt minion does not say.
+    #[serde(rename = "saltire_push", default)]
+    pub push: Option<Push>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Push {
+    /// Tells this push from others of the same file.
+    pub number: u32,
+    pub ends_here: bool,
+}
+
+/// A function or a runner that a minion asks for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PeerCall {
+    pub fun: String,
+    /// Words, as on a command line.
+    pub arg: Vec<Value>,
+    #[serde(default)]
+    pub no_parse: Vec<String>,
+    /// Whether the minion waits for as long as the work takes. A Salt minion asks again instead.
+    #[serde(rename = "saltire_waits", default)]
+    pub waits: bool,
+}
+
+/// A job that a minion asks to have published.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PeerJob {
+    #[serde(flatten)]
+    pub call: PeerCall,
+    #[serde(flatten)]
+    pub target: Target,
+    /// The returner.
+    #[serde(default)]
+    pub ret: Value,
+    /// In seconds.
+    #[serde(rename = "tmo", default)]
+    pub timeout: Option<f64>,
+    /// `full`, for more than the bare results.
+    #[serde(default)]
+    pub form: Option<String>,
+}
+
+impl PeerJob {
+    /// In the answer to a minion that `waits`: each result, as for [`Request::PeerResults`].
+    pub const RESULTS: &str = "saltire_results";
+    /// Beside them: why each of the other minions has given none.
+    pub const VERDICTS: &str = "saltire_verdicts";
 }

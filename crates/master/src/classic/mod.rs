@@ -76,11 +76,14 @@ async fn answer_sealed(
         }
         (Ok(value), _) => Some(opened.reply(&value)),
         (Err(failure), _) => {
-            tracing::warn!("{command:?} from {who} failed: {failure}");
+            if !matches!(failure, Failure::Refused { .. }) {
+                tracing::warn!("{command:?} from {who} failed: {failure}");
+            }
             // The wire has no errors, and these are what Salt sends in their place.
             match failure {
                 Failure::Unsupported => Some(opened.reply(&Map::new().into())),
                 Failure::Bad(_) => Some(opened.reply(&Value::from(""))),
+                Failure::Refused { classic, .. } => Some(opened.reply(&classic)),
                 Failure::NotStored(_) => None,
             }
         }

@@ -241,8 +241,8 @@ async fn reply(
     request: Request,
 ) {
     replies.until_comfortable().await;
-    // A pillar has a limit of its own, which does not count its wait for a process.
-    let limit = if matches!(request, Request::Pillar(_)) { Duration::MAX } else { REQUEST_TIME };
+    // A pillar and a publish have limits of their own, and a runner is waited for until it ends.
+    let limit = if request.is_slow() { Duration::MAX } else { REQUEST_TIME };
     // A task of its own, so that even a panic gets a reply.
     let mut work = JoinSet::new();
     work.spawn(async move { requests::answer(&master, &minion, request).await });

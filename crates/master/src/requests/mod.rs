@@ -2,11 +2,17 @@
 
 mod events;
 mod files;
+mod mine;
+mod peer_run;
+mod peers;
 mod syndics;
+mod uploads;
 
 use std::sync::Arc;
 
 pub use events::attribute;
+use saltire_modules::mine::Change;
+use saltire_protocol::MinionId;
 use saltire_protocol::request::{PillarRequest, Request};
 use saltire_value::{Map, Value, map};
 use tokio::sync::Semaphore;
@@ -26,11 +32,19 @@ pub enum Failure {
     /// The minion must keep what it sent, and send it again.
     #[error("{0}")]
     NotStored(String),
+    /// The master's log has it. A classic minion cannot be told why, and gets `classic`.
+    #[error("{why}")]
+    Refused { why: String, classic: Value },
 }
 
 impl Failure {
     fn bad(error: impl ToString) -> Self {
         Self::Bad(error.to_string())
+    }
+
+    fn refuse(minion: &MinionId, what: &str, why: String, classic: impl Into<Value>) -> Self {
+        tracing::warn!("{minion} may not {what}: {why}");
+        Self::Refused { why, classic: classic.into() }
     }
 }
 
@@ -55,6 +69,18 @@ pub async fn answer(
         }
         Request::Pillar(request) => pillar(master, minion, request).await.map(Value::from),
         Request::RevokeAuth {} => revoke(master, minion).await.map(Value::from),
+        Request::MineGet { target, fun } => mine::read(master, minion, target, fun).await,
+        Request::MineStore { data, clear } if clear.is_truthy() => {
+            mine::write(master, minion, Change::Replace(data)).await
+        }
+        Request::MineStore { data, .. } => mine::write(master, minion, Change::Add(data)).await,
+        Request::MineDelete { fun } => mine::write(master, minion, Change::Delete(fun)).await,
+        Request::MineFlush {} => mine::write(master, minion, Change::Replace(Map::new())).await,
+        Request::FileRecv(piece) => uploads::take(master, minion, piece).await,
+        Request::PeerStart(job) => peers::start(master, minion, job).await,
+        Request::PeerResults { jid } => peers::results(master, minion, jid).await,
+        Request::PeerPublish(job) => peers::publish(master, minion, job).await,
+        Request::PeerRun(call) => peer_run::run(master, minion, call).await,
         // There are no external sources of top data, and no resources.
         Request::MasterTops { .. } | Request::RegisterResources {} => Ok(Map::new().into()),
         other => answer_about_files(master, other).await,
@@ -63,12 +89,19 @@ pub async fn answer(
 
 /// The requests whose answers are the same for every member of the fleet.
 pub async fn answer_about_files(master: &Arc<Master>, request: Request) -> Result<Value, Failure> {
+    on_disk(master, |master| files::answer(master, request)).await
+}
+
+async fn on_disk<T: Send + 'static>(
+    master: &Arc<Master>,
+    work: impl FnOnce(&Master) -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
     // Work waits here, where it is dropped with its connection, and leaves threads for the rest.
     static TURNS: Semaphore = Semaphore::const_new(16);
     let (turn, master) = (TURNS.acquire().await, Arc::clone(master));
     let work = move || {
         let _turn = turn;
-        files::answer(&master, request)
+        work(&master)
     };
     spawn_blocking(work).await.map_err(Failure::bad)?
 }

@@ -1,9 +1,11 @@
 //! Runners: functions that run on the master's host, in the process that calls them.
 
+mod cache;
 mod context;
 mod fileserver;
 mod jobs;
 pub(crate) mod manage;
+mod mine;
 mod orchestrate;
 mod pillar;
 mod reactor;
@@ -22,8 +24,10 @@ pub fn builtin() -> Registry<Context> {
         .with("error", small::errors())
         .with("event", small::event())
         .with("fileserver", fileserver::functions())
+        .with("cache", cache::functions())
         .with("jobs", jobs::functions())
         .with("manage", manage::functions())
+        .with("mine", mine::functions())
         .with("pillar", pillar::functions())
         .with("reactor", reactor::functions())
         .with("salt", salt::functions())

@@ -3,6 +3,7 @@
 mod attendant;
 pub mod control;
 mod facts;
+mod mine;
 mod outlets;
 mod own_jobs;
 mod schedule;
@@ -108,6 +109,7 @@ fn start_parts(minion: &Arc<Minion>) -> io::Result<JoinSet<()>> {
     parts.spawn(own_jobs::apply_startup_states(Arc::clone(minion)));
     Bus::start(minion, &mut parts)?;
     parts.spawn(beacons::supervise(Arc::clone(minion)));
+    parts.spawn(mine::keep_fresh(Arc::clone(minion)));
     Ok(parts)
 }
 

@@ -1,9 +1,12 @@
 //! What functions see of the world outside: a master, or this host's stand-ins for one.
 
 mod files;
+mod mine;
+mod peers;
 mod remote;
 mod supervisor;
 mod testimony;
+mod uploads;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -36,6 +39,9 @@ pub fn new(
             remote: remote.cloned(),
         }),
         events: Rc::new(Buses { config: Arc::clone(config), remote: remote.cloned() }),
+        mine: remote.map(|it| Rc::clone(it) as _),
+        peers: remote.map(|it| Rc::clone(it) as _),
+        uploads: remote.map(|it| Rc::clone(it) as _),
         host: Rc::new(ThisHost {
             config: Arc::clone(config),
             remote: remote.cloned(),
@@ -134,17 +140,6 @@ impl Host for ThisHost {
             grains = Arc::new(grains::collect(&self.config)?);
         }
         Ok(Some(pillar_from(remote.request(pillar_request(query, &grains, Occasion::Call))?)?))
-    }
-
-    fn read_mine(&self, query: Map) -> Result<Option<Map>> {
-        let Some(remote) = &self.remote else { return Ok(None) };
-        let reply = remote
-            .request(Request::MineGet { query })
-            .map_err(Error::during("Cannot read the mine"))?;
-        reply
-            .into_map()
-            .map(Some)
-            .ok_or_else(|| Error::Execution("The master gave no mine; see its log".into()))
     }
 
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()> {

@@ -1,4 +1,5 @@
 use std::cell::OnceCell;
+use std::net::ToSocketAddrs;
 use std::sync::{Arc, Mutex};
 
 use saltire_config::{MasterType, MinionConfig};
@@ -9,7 +10,7 @@ use saltire_value::{Map, Value};
 use tokio::runtime::{Builder, Runtime};
 
 use super::testimony::Testimony;
-use crate::uplink::{Introduction, Legacy, LinkError, Masters};
+use crate::uplink::{Introduction, Legacy, LinkError, Masters, Uplink};
 
 /// [`Masters`] for synchronous code. Most jobs ask a master nothing, so it costs nothing until used.
 pub struct Remote {
@@ -17,6 +18,12 @@ pub struct Remote {
     legacy: Option<Legacy>,
     testimony: Arc<Mutex<Testimony>>,
     started: OnceCell<Result<(Masters, Runtime), LinkError>>,
+}
+
+/// Requests that must all go to one master, as each builds on the one before.
+pub(super) struct Conversation<'a> {
+    remote: &'a Remote,
+    master: Option<Arc<Uplink>>,
 }
 
 /// Whoever connects without making a link.
@@ -97,6 +104,35 @@ impl Remote {
         runtime.block_on(masters.tell_all(request))
     }
 
+    pub(super) fn config(&self) -> &MinionConfig {
+        &self.introduction.config
+    }
+
+    /// With whichever master answers first.
+    pub(super) fn converse(&self) -> Conversation<'_> {
+        Conversation { remote: self, master: None }
+    }
+
+    /// With the master that has this name in the `master` option, or this address.
+    pub(super) fn converse_with(&self, wanted: &str) -> Result<Conversation<'_>, LinkError> {
+        let all = self.started()?.0.all();
+        let is_named = |it: &&Arc<Uplink>| {
+            let host = it.name.rsplit_once(':').map(|(host, _)| host.trim_matches(['[', ']']));
+            it.name == wanted || host == Some(wanted)
+        };
+        let is_there = |it: &&Arc<Uplink>| {
+            let mut addresses = it.name.to_socket_addrs().into_iter().flatten();
+            wanted
+                .parse()
+                .is_ok_and(|wanted: std::net::IpAddr| addresses.any(|it| it.ip() == wanted))
+        };
+        let Some(master) = all.iter().find(is_named).or_else(|| all.iter().find(is_there)) else {
+            let names = all.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ");
+            return Err(LinkError::Local(format!("'{wanted}' is none of the masters: {names}")));
+        };
+        Ok(Conversation { remote: self, master: Some(Arc::clone(master)) })
+    }
+
     fn started(&self) -> Result<&(Masters, Runtime), LinkError> {
         let start = || {
             let introduction = Arc::new(self.introduction.clone());
@@ -106,5 +142,17 @@ impl Remote {
             Ok((masters, Builder::new_multi_thread().worker_threads(1).enable_all().build()?))
         };
         self.started.get_or_init(start).as_ref().map_err(Clone::clone)
+    }
+}
+
+impl Conversation<'_> {
+    pub fn ask(&mut self, request: Request) -> Result<Value, LinkError> {
+        let (masters, runtime) = self.remote.started()?;
+        if let Some(master) = &self.master {
+            return runtime.block_on(master.request(&request));
+        }
+        let (master, answer) = runtime.block_on(masters.request(request))?;
+        self.master = Some(master);
+        Ok(answer)
     }
 }

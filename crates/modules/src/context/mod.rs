@@ -1,5 +1,6 @@
 //! What an execution function runs in.
 
+mod fleet;
 mod pillar;
 mod progress;
 mod rendering;
@@ -15,6 +16,7 @@ use saltire_config::{FileClient, MinionConfig};
 use saltire_render::Renderer;
 use saltire_value::{Map, Value, python};
 
+pub use self::fleet::{Peers, Publication, Uploads};
 pub use self::progress::Progress;
 pub use self::services::{Events, Host, PillarQuery, Services, Supervisor, Unsupervised};
 use crate::function::{Arguments, Kwargs, Registry};

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use saltire_value::Map;
 
-use super::Context;
+use super::{Context, Peers, Uploads};
 use crate::Result;
 use crate::files::Files;
 use crate::function::Registry;
+use crate::mine::Mine;
 use crate::states::{STATES, State};
 
 /// Where events go.
@@ -37,11 +38,6 @@ pub trait Host {
 
     /// Tells the daemon, if one is running, and the master, that the grains have changed.
     fn grains_changed(&self, grains: &Arc<Map>) -> Result<()>;
-
-    /// Asks the master, if there is one, for the entries of its mine that `tgt`, `tgt_type` and `fun` name.
-    fn read_mine(&self, _query: Map) -> Result<Option<Map>> {
-        Ok(None)
-    }
 }
 
 /// What a state run needs from the process that it runs in. The defaults suit one that is alone.
@@ -79,6 +75,10 @@ pub struct Services {
     pub events: Rc<dyn Events>,
     pub host: Rc<dyn Host>,
     pub supervisor: Rc<dyn Supervisor>,
+    /// These three are a master's, and `None` without one.
+    pub mine: Option<Rc<dyn Mine>>,
+    pub peers: Option<Rc<dyn Peers>>,
+    pub uploads: Option<Rc<dyn Uploads>>,
 }
 
 /// Which pillar to compile.

@@ -169,6 +169,11 @@ fn ifelse(
     Ok(otherwise.clone())
 }
 
+/// The target that the arguments `tgt` and `tgt_type` name.
+pub fn target(tgt: Value, tgt_type: &str) -> Result<Target> {
+    Ok(Target::new(target_kind(tgt_type)?, tgt))
+}
+
 fn target_kind(name: &str) -> Result<TargetKind> {
     saltire_value::from_value(name)
         .map_err(|cause| Error::Invocation(format!("'tgt_type': {cause}")))

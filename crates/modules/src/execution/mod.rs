@@ -17,6 +17,7 @@ mod mine;
 mod network;
 mod pillar;
 pub(crate) mod pkg;
+mod publish;
 pub(crate) mod service;
 mod shadow;
 mod slsutil;
@@ -28,8 +29,9 @@ mod test;
 mod user;
 
 pub(crate) use self::grains::is_true;
-pub use self::state::top_environments;
+pub use self::matching::target;
 pub use self::state::state_runs_folder;
+pub use self::state::top_environments;
 use crate::Context;
 use crate::function::Registry;
 
@@ -53,6 +55,7 @@ pub fn builtin() -> Registry<Context> {
         .with("mine", mine::functions())
         .with("network", network::functions())
         .with("pillar", pillar::functions())
+        .with("publish", publish::functions())
         .with("service", service::functions())
         .with("shadow", shadow::functions())
         .with("slsutil", slsutil::functions())

@@ -1,5 +1,6 @@
-//! Files from the file server, and from `salt-cp`.
+//! Files from the file server and from `salt-cp`, and files for the master.
 
+mod push;
 mod receive;
 #[cfg(test)]
 mod tests;
@@ -36,6 +37,8 @@ pub fn functions() -> Vec<Function<Context>> {
         list_master_dirs,
         list_master_symlinks,
         list_states,
+        push::push,
+        push::push_dir,
         receive::recv,
         receive::recv_chunked,
     ]

@@ -8,8 +8,8 @@ mod request;
 mod session;
 mod show;
 
-pub use self::session::top_environments;
 pub use self::queue::state_runs_folder;
+pub use self::session::top_environments;
 use crate::function::Function;
 use crate::{Context, functions};
 

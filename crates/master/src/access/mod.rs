@@ -1,0 +1,106 @@
+//! What minions may ask for beyond their own affairs: `peer`, `peer_run` and `mine_get`.
+
+mod peer;
+
+use saltire_config::MasterConfig;
+use saltire_target::{Target, TargetKind};
+use saltire_value::pattern::{Regex, python_regex};
+use saltire_value::{Map, Value, python};
+
+pub use self::peer::Rule;
+
+/// Before a minion's id, the user of a job or a runner that it has asked for. No account has a colon.
+pub const PEER_USER: &str = "peer:";
+
+pub struct Access {
+    pub peer: Grants<Rule>,
+    pub peer_run: Grants<Regex>,
+    /// Without it, any entry may be read.
+    pub mine_get: Option<Grants<Regex>>,
+}
+
+impl Access {
+    /// Fails on anything that would not be enforced as it is written.
+    pub fn new(config: &MasterConfig) -> Result<Self, String> {
+        const EXPANDED: &str = "auth.enable_expanded_auth_matching";
+        if !config.peer.is_empty() && config.raw.get(EXPANDED).is_some_and(Value::is_truthy) {
+            return Err(format!("`peer` cannot be enforced under `{EXPANDED}`"));
+        }
+        let mine_get = config.mine_get.as_ref().map(|it| Grants::read("mine_get", it, pattern));
+        Ok(Self {
+            peer: Grants::read("peer", &config.peer, |it| Rule::read(it, &config.nodegroups))?,
+            peer_run: Grants::read("peer_run", &config.peer_run, pattern)?,
+            mine_get: mine_get.transpose()?,
+        })
+    }
+}
+
+/// What is granted to the ids that match each pattern.
+pub struct Grants<T>(Vec<(Regex, Vec<T>)>);
+
+impl<T> Grants<T> {
+    fn read(
+        option: &str,
+        by_id: &Map,
+        read: impl Fn(&Value) -> Result<T, String>,
+    ) -> Result<Self, String> {
+        let grant = |ids, granted: &Value| {
+            let granted = granted.as_list().ok_or_else(|| expected("a list", granted))?;
+            Ok((pattern(ids)?, granted.iter().map(&read).collect::<Result<_, _>>()?))
+        };
+        let grants = by_id.iter().map(|(ids, granted)| {
+            grant(ids, granted)
+                .map_err(|why: String| format!("`{option}`, under {}: {why}", python::repr(ids)))
+        });
+        grants.collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn to(&self, id: &str) -> impl Iterator<Item = &T> {
+        self.0.iter().filter(move |(ids, _)| starts(ids, id)).flat_map(|(_, granted)| granted)
+    }
+}
+
+impl Grants<Regex> {
+    pub fn allow(&self, id: &str, name: &str) -> bool {
+        self.to(id).any(|names| starts(names, name))
+    }
+}
+
+/// Fails for a target with which a minion could spell out another's pillar, a letter at a time.
+pub fn check_for_guessing(target: &Target) -> Result<(), String> {
+    let has_wildcard = |text: &str| text.contains(['*', '?', '[']);
+    let guesses = |word: &str| {
+        let mut letters = word.chars();
+        let letter = letters.next();
+        // A delimiter may stand between the letter and the `@`.
+        let is_typed = letters.take(2).any(|it| it == '@');
+        is_typed && (letter == Some('J') || letter == Some('I') && has_wildcard(word))
+    };
+    let is_guess = match (target.kind, &target.expression) {
+        (TargetKind::PillarPcre, _) => true,
+        (TargetKind::Pillar, Value::Str(text)) => has_wildcard(text),
+        (TargetKind::Compound, Value::Str(text)) => text.split(python::is_space).any(guesses),
+        (TargetKind::Compound, Value::List(words)) => {
+            words.iter().any(|it| guesses(&python::str(it)))
+        }
+        _ => false,
+    };
+    if is_guess {
+        return Err("a minion may match pillars only exactly, and not by a pattern".into());
+    }
+    Ok(())
+}
+
+/// As Python's `re.match`. A pattern that takes too many steps grants nothing.
+fn starts(pattern: &Regex, text: &str) -> bool {
+    pattern.matches_start(text).unwrap_or(false)
+}
+
+fn pattern(value: &Value) -> Result<Regex, String> {
+    let text = value.as_str().ok_or_else(|| expected("a regular expression", value))?;
+    python_regex(text).map_err(|error| error.to_string())
+}
+
+fn expected(what: &str, found: &Value) -> String {
+    format!("expected {what}, and found {}", python::repr(found))
+}

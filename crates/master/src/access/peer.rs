@@ -1,0 +1,105 @@
+//! One item of the `peer` option: which functions may be published, to whom, with which arguments.
+
+use saltire_target::{Matcher, Target, TargetKind};
+use saltire_value::args::Arguments;
+use saltire_value::pattern::Regex;
+use saltire_value::{Map, Value, python};
+
+use super::{expected, pattern, starts};
+
+pub struct Rule {
+    /// Without it, any minion may be a target.
+    pub targets: Option<Matcher>,
+    calls: Vec<Call>,
+}
+
+struct Call {
+    functions: Regex,
+    /// The arguments must keep within one of these.
+    limits: Vec<Limit>,
+}
+
+/// The arguments that must be given. One that has no pattern may be anything.
+#[derive(Default)]
+struct Limit {
+    positional: Vec<Option<Regex>>,
+    keywords: Vec<(Value, Option<Regex>)>,
+}
+
+impl Rule {
+    pub(super) fn read(item: &Value, nodegroups: &Map) -> Result<Self, String> {
+        let Some((targets, calls)) = sole_entry(item)? else {
+            return Ok(Self { targets: None, calls: vec![Call::read(item)?] });
+        };
+        let targets = match targets.as_str() {
+            Some("*") => None,
+            Some(runners) if runners.starts_with('@') => {
+                return Err(format!("'{runners}' is not a target; runners go under `peer_run`"));
+            }
+            _ => {
+                Some(Matcher::new(&Target::new(TargetKind::Compound, targets.clone()), nodegroups))
+            }
+        };
+        let targets = targets.transpose().map_err(|error| error.to_string())?;
+        Ok(Self { targets, calls: each(calls, Call::read)? })
+    }
+
+    pub fn allows(&self, function: &str, arguments: &Arguments) -> bool {
+        let mut calls = self.calls.iter().filter(|call| starts(&call.functions, function));
+        calls.any(|call| call.limits.iter().any(|limit| limit.admits(arguments)))
+    }
+}
+
+impl Call {
+    fn read(item: &Value) -> Result<Self, String> {
+        Ok(match sole_entry(item)? {
+            Some((functions, limits)) => {
+                Self { functions: pattern(functions)?, limits: each(limits, Limit::read)? }
+            }
+            None => Self { functions: pattern(item)?, limits: vec![Limit::default()] },
+        })
+    }
+}
+
+impl Limit {
+    fn read(item: &Value) -> Result<Self, String> {
+        let misfit = || expected("a list under `args`, or a dict under `kwargs`", item);
+        let optional = |value: &Value| (!value.is_null()).then(|| pattern(value)).transpose();
+        let mut limit = Self::default();
+        for (key, value) in item.as_map().ok_or_else(misfit)?.iter() {
+            match (key.as_str(), value) {
+                (Some("args"), Value::List(_)) => limit.positional = each(value, optional)?,
+                (Some("kwargs"), Value::Map(keywords)) => {
+                    for (name, value) in keywords.iter() {
+                        limit.keywords.push((name.clone(), optional(value)?));
+                    }
+                }
+                _ => return Err(misfit()),
+            }
+        }
+        Ok(limit)
+    }
+
+    fn admits(&self, Arguments { positional, keywords }: &Arguments) -> bool {
+        let fits = |given: Option<&Value>, pattern: &Option<Regex>| {
+            given.is_some_and(|given| {
+                pattern.as_ref().is_none_or(|it| starts(it, &python::str(given)))
+            })
+        };
+        self.positional.iter().enumerate().all(|(place, it)| fits(positional.get(place), it))
+            && self.keywords.iter().all(|(name, it)| fits(keywords.get(name), it))
+    }
+}
+
+/// `None` if `item` is not a dict.
+fn sole_entry(item: &Value) -> Result<Option<(&Value, &Value)>, String> {
+    match item.as_map() {
+        Some(entries) if entries.len() != 1 => Err(expected("a dict with one key", item)),
+        entries => Ok(entries.and_then(|entries| entries.first())),
+    }
+}
+
+/// Reads a list's items, or one on its own.
+fn each<T>(items: &Value, read: impl Fn(&Value) -> Result<T, String>) -> Result<Vec<T>, String> {
+    items.as_list().unwrap_or(std::slice::from_ref(items)).iter().map(read).collect()
+}
