@@ -51,7 +51,7 @@ fn send(
         Some(_) => warn_unused("data"),
         None => {}
     }
-    if context.config.file_client == FileClient::Local {
+    if !context.reaches_bus() {
         return fire(context, all, tag);
     }
     fire_master(context, all, tag, preload)
