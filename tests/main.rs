@@ -11,6 +11,7 @@ mod generated;
 mod interop;
 mod packages;
 mod parity;
+mod python;
 mod states;
 // Public, so that a part which no test uses at the moment is not dead code.
 pub mod support;

@@ -123,13 +123,15 @@ fn a_failure_is_in_the_exit_code() {
 }
 
 #[test]
-fn modules_are_synced_from_the_top_files_environment_with_a_warning() {
+fn modules_are_synced_from_the_top_files_environment_with_a_warning_for_kinds_that_do_not_run() {
     let site = Site::start("", &["web1"], &[]);
     site.master.write("srv/salt/top.sls", "base: {'*': [nothing]}");
     site.master.write("srv/salt/_modules/own.py", "x = 1");
+    site.master.write("srv/salt/_thorium/own.py", "x = 1");
     let output = site.sh("salt web1 saltutil.sync_modules --out=json").success();
     assert_eq!(output.json(), map! { "web1" => list!["modules.own"] }.into());
-    let warning = "Synced modules.own, but Saltire does not run custom Python";
+    site.sh("salt web1 saltutil.sync_thorium").success();
+    let warning = "Synced thorium.own, but Saltire does not run that kind of module";
     site.minions[0].wait_for_log(warning);
     assert_has(&site.sh("salt-run saltutil.sync_all").success().stderr, warning);
 

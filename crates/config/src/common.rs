@@ -89,6 +89,25 @@ options! {
     extmod_whitelist: Map = Map::new();
     /// By kind of module, those that it leaves out.
     extmod_blacklist: Map = Map::new();
+    /// Have a highstate sync custom modules first.
+    autoload_dynamic_modules: bool = true;
+    /// More folders of execution modules, or of folders such as `modules` and `_states`.
+    module_dirs: Vec<PathBuf> = list![];
+    /// More folders of state modules.
+    states_dirs: Vec<PathBuf> = list![];
+    /// More folders of grains modules.
+    grains_dirs: Vec<PathBuf> = list![];
+    /// More folders of the modules that other modules import, or call through `__utils__`.
+    utils_dirs: Vec<PathBuf> = list![];
+
+    /// The Python that runs custom modules. By default, `python3`.
+    python_executable: Option<PathBuf>;
+    /// The Python of an installed Salt, which then provides the functions that Saltire lacks.
+    installed_salt: Option<PathBuf>;
+    /// How long a call of Python may take, beside the built-in functions that it calls. 0 is for ever.
+    python_timeout: Option<Duration> as IfPositive<Duration> = 3600;
+    /// The same, for loading a module and for a custom grain.
+    python_load_timeout: Option<Duration> as IfPositive<Duration> = 60;
 
     /// The pipe that renders a state or pillar file which has no `#!` line.
     renderer: String = "jinja|yaml";
@@ -187,6 +206,11 @@ options! {
 }
 
 impl CommonConfig {
+    /// Where custom modules are synced to.
+    pub fn synced_modules(&self) -> PathBuf {
+        self.extension_modules.clone().unwrap_or_else(|| self.cachedir.join("extmods"))
+    }
+
     pub(crate) fn from_settings(settings: &Settings) -> Result<Self, Error> {
         Self::read(
             settings,

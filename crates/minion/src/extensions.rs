@@ -1,7 +1,7 @@
 //! Copying a tree's custom modules, from `_modules` and the like, into `extension_modules`.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{fs, io};
 
 use saltire_config::{CommonConfig, disk};
@@ -11,6 +11,7 @@ use saltire_modules::{Error, Result};
 use saltire_value::{Map, Value};
 
 const SUFFIXES: [&str; 4] = ["py", "pyx", "so", "zip"];
+const RUN_KINDS: &str = "modules states grains utils";
 
 /// Each is the names of modules, or a dict of those by kind, and replaces the option of its name.
 #[derive(Parameters)]
@@ -27,19 +28,30 @@ pub struct Syncer<'a> {
     pub filters: &'a Filters,
 }
 
-pub(crate) fn folder(config: &CommonConfig) -> PathBuf {
-    config.extension_modules.clone().unwrap_or_else(|| config.cachedir.join("extmods"))
-}
+/// The files of each environment.
+type Listed<'a> = Vec<(&'a str, Vec<String>)>;
 
-impl Syncer<'_> {
-    /// What `sync_all` calls a kind of module.
-    pub fn label(kind: &str) -> &str {
-        if kind == "proxy" { "proxymodules" } else { kind }
+impl<'a> Syncer<'a> {
+    /// What changed of each kind. A highstate does this, so it lists each environment only once.
+    pub fn sync_each<'k>(&self, kinds: impl Iterator<Item = &'k str>) -> Result<Map> {
+        let listed = self.list("_")?;
+        let label = |kind| if kind == "proxy" { "proxymodules" } else { kind };
+        kinds.map(|kind| Ok((label(kind), self.copy(kind, &listed)?))).collect()
     }
 
     /// Lists the modules that were new or had changed.
     pub fn sync(&self, kind: &str) -> Result<Vec<String>> {
-        let (folder, wanted) = (folder(self.config).join(kind), self.wanted(kind)?);
+        self.copy(kind, &self.list(&format!("_{kind}"))?)
+    }
+
+    fn list(&self, prefix: &str) -> Result<Listed<'a>> {
+        let list = |saltenv| Ok((saltenv, self.files.list(Listing::Files, saltenv, prefix)?));
+        self.saltenvs.iter().map(String::as_str).map(list).collect()
+    }
+
+    fn copy(&self, kind: &str, listed: &Listed) -> Result<Vec<String>> {
+        let (folder, wanted) =
+            (self.config.synced_modules().join(kind), self.wanted(kind, listed)?);
         let mut changed = Vec::new();
         for (path, saltenv) in &wanted {
             let (source, mut content) = (format!("_{kind}/{path}"), Vec::new());
@@ -57,14 +69,15 @@ impl Syncer<'_> {
             };
             prune(&folder, &is_wanted).map_err(Error::during("Cannot remove old modules"))?;
         }
-        if !changed.is_empty() {
-            tracing::warn!("Synced {}, but Saltire does not run custom Python", changed.join(", "));
+        if !changed.is_empty() && !RUN_KINDS.split(' ').any(|run| run == kind) {
+            let changed = changed.join(", ");
+            tracing::warn!("Synced {changed}, but Saltire does not run that kind of module");
         }
         Ok(changed)
     }
 
     /// The environment of each module, by its path within its kind's folder.
-    fn wanted(&self, kind: &str) -> Result<BTreeMap<String, &str>> {
+    fn wanted<'l>(&self, kind: &str, listed: &Listed<'l>) -> Result<BTreeMap<String, &'l str>> {
         let allowed = names(&self.filters.extmod_whitelist, &self.config.extmod_whitelist, kind);
         let barred = names(&self.filters.extmod_blacklist, &self.config.extmod_blacklist, kind);
         let is_wanted = |path: &&str| {
@@ -74,15 +87,14 @@ impl Syncer<'_> {
                 && !barred.as_ref().is_some_and(|names| names.contains(&name))
         };
         let (source, mut wanted) = (format!("_{kind}"), BTreeMap::new());
-        for saltenv in self.saltenvs {
-            let listed = self.files.list(Listing::Files, saltenv, &source)?;
+        for (saltenv, listed) in listed {
             let paths = listed.iter().filter_map(|it| it.strip_prefix(&source)?.strip_prefix('/'));
             for path in paths.filter(is_wanted) {
                 if !leads_down(path) {
                     let message = format!("The file server listed an unsafe path: {path:?}");
                     return Err(Error::Execution(message));
                 }
-                wanted.insert(path.to_owned(), saltenv.as_str());
+                wanted.insert(path.to_owned(), *saltenv);
             }
         }
         Ok(wanted)

@@ -30,7 +30,9 @@ impl Options {
             given => given,
         };
         let (config, files) = (&context.config, &*context.services.files);
-        work(&Syncer { config, files, saltenvs, filters: &self.filters })
+        let changed = work(&Syncer { config, files, saltenvs, filters: &self.filters });
+        context.python().reload();
+        changed
     }
 
     /// For the kinds that grains and pillar come from. That refresh never uses a cached pillar.
@@ -76,8 +78,8 @@ kinds! {
 
 /// Copies `_modules`, `_states` and the like into `extension_modules`, and lists what changed.
 ///
-/// Saltire does not run them. They come from `saltenv`, or else from the environments in which the
-/// top file matches this minion. With `refresh`, grains and pillar are fetched afresh.
+/// They come from `saltenv`, or else from the environments in which the top file matches this
+/// minion. With `refresh`, grains and pillar are fetched afresh.
 #[function]
 fn sync_all(
     context: &Context,
@@ -86,9 +88,7 @@ fn sync_all(
 ) -> Result<Map> {
     let is_alone = context.config.file_client == FileClient::Local;
     let kinds = KINDS.split_whitespace().filter(|kind| is_alone || !MASTERS_KINDS.contains(kind));
-    options.with_refresh(context, |syncer| {
-        kinds.map(|kind| Ok((Syncer::label(kind), syncer.sync(kind)?))).collect()
-    })
+    options.with_refresh(context, |syncer| syncer.sync_each(kinds))
 }
 
 /// `saltutil.sync_all` for `_grains` alone.
@@ -115,9 +115,10 @@ fn sync_pillar(
     options.with_refresh(context, |syncer| syncer.sync("pillar"))
 }
 
-/// Has nothing to reload: each function looks for the programs that it needs when it is called.
+/// Has this job load Python modules afresh, as each new job does.
 #[function(quick)]
-fn refresh_modules(mut kwargs: Kwargs) -> bool {
+fn refresh_modules(context: &Context, mut kwargs: Kwargs) -> bool {
+    context.python().reload();
     kwargs.0.remove("async");
     kwargs.warn_unused();
     true

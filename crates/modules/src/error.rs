@@ -12,6 +12,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("'{0}' is not available.")]
     Unknown(String),
+    /// The Python module that should have the function did not load.
+    #[error("{0}")]
+    Unavailable(String),
     /// The arguments do not fit the declaration: Python's `TypeError`.
     #[error("{0}")]
     Signature(String),

@@ -13,6 +13,7 @@ pub mod files;
 pub mod function;
 pub mod grains;
 pub mod mine;
+pub mod python;
 pub mod states;
 mod system;
 #[cfg(test)]

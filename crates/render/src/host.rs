@@ -52,10 +52,34 @@ impl File {
 pub trait Functions {
     fn has(&self, name: &str) -> bool;
 
+    fn has_module(&self, module: &str) -> bool {
+        self.names().iter().any(|name| name.split('.').next() == Some(module))
+    }
+
+    /// Whether a site's own function stands in for this built-in one.
+    fn is_replaced(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Gives what the script's function `run` returns.
+    fn run_python(&self, script: &Script) -> Result<Value, String> {
+        Err(format!("No Python can run here\n  in {}", script.name))
+    }
+
     /// Every function's name.
     fn names(&self) -> Vec<String>;
 
     fn call(&self, name: &str, positional: Vec<Value>, keyword: Map) -> Result<Value, CallError>;
+}
+
+/// A file for the `py` renderer.
+pub struct Script<'a> {
+    /// What errors call it.
+    pub name: &'a str,
+    /// Where it lies on this host.
+    pub local: &'a str,
+    pub text: &'a str,
+    pub variables: &'a Map,
 }
 
 /// Why a function gave no result. Salt words the two in different ways.

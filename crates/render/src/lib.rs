@@ -10,7 +10,7 @@ mod renderer;
 mod top;
 
 pub use error::{Error, Result};
-pub use host::{CallError, File, Functions, Tree};
-pub use jinja::merge_data;
+pub use host::{CallError, File, Functions, Script, Tree};
+pub use jinja::{implied_options, merge_data};
 pub use pipe::RENDERERS;
 pub use renderer::{Document, Renderer, Sls, Source};

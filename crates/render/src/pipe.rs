@@ -6,12 +6,13 @@ use crate::jinja::Request;
 use crate::{Document, Error, Renderer, Result, Source, excerpt};
 
 /// The names that a pipe may hold.
-pub const RENDERERS: [&str; 3] = ["jinja", "json", "yaml"];
+pub const RENDERERS: [&str; 4] = ["jinja", "json", "py", "yaml"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Step {
     Jinja,
     Json,
+    Py,
     Yaml,
 }
 
@@ -22,6 +23,7 @@ impl Step {
             ("jinja", "" | "-s") => return Ok(Self::Jinja),
             ("jinja", option) => return Err(format!("Unknown renderer option: {option}")),
             ("json", argument) => (Self::Json, argument),
+            ("py", argument) => (Self::Py, argument),
             ("yaml", argument) => (Self::Yaml, argument),
             _ => {
                 let known = RENDERERS.join(", ");
@@ -42,7 +44,7 @@ fn parse(pipe: &str) -> Result<Vec<Step>, String> {
         _ => pipe.split('|').collect(),
     };
     let steps = steps.into_iter().map(Step::parse).collect::<Result<Vec<_>, _>>()?;
-    if steps.iter().rev().skip(1).any(|step| *step != Step::Jinja) {
+    if steps.iter().rev().skip(1).any(|step| !matches!(step, Step::Jinja | Step::Py)) {
         return Err(format!("In the pipe '{pipe}', nothing can read what yaml or json returns"));
     }
     Ok(steps)
@@ -75,11 +77,25 @@ impl Renderer {
         let mut all = Map::from_iter([("sls", sls)]);
         all.extend(variables.clone());
         let local = source.file.local.to_string_lossy();
-        for step in steps {
+        let mut steps = steps.into_iter().peekable();
+        while let Some(step) = steps.next() {
             let input = Input { name: &name, written, text: &text };
             let (data, lines) = match step {
                 Step::Json => (input.json()?, Vec::new()),
                 Step::Yaml => input.yaml()?,
+                // As in Salt, it runs the file as it was written, whatever came before in the pipe.
+                Step::Py => match self.run_python(source, &all)? {
+                    Value::Str(made) if steps.peek().is_some() => {
+                        text = made;
+                        continue;
+                    }
+                    data if steps.peek().is_none() => (data, Vec::new()),
+                    _ => {
+                        return Err(Error(format!(
+                            "The next renderer needs text from run()\n  in {name}"
+                        )));
+                    }
+                },
                 Step::Jinja => {
                     let (saltenv, local) = (source.saltenv, Some(&*local));
                     let request = Request { name: &name, text: &text, saltenv, local };

@@ -3,10 +3,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use saltire_config::MinionConfig;
-use saltire_value::{Map, Value};
+use saltire_value::{Map, Value, map};
 
 use crate::jinja::{Jinja, Request};
-use crate::{Error, File, Functions, Result, Tree};
+use crate::{Error, File, Functions, Result, Script, Tree};
 
 /// Renders any number of files against one minion's options, grains and pillar.
 pub struct Renderer {
@@ -83,12 +83,43 @@ impl Renderer {
 
     /// Renders a file as an argument such as `template: jinja` asks.
     pub fn render_text(&self, engine: &str, source: &Source, variables: &Map) -> Result<String> {
+        if engine == "py" {
+            return match self.run_python(source, variables)? {
+                Value::Bytes(bytes) if str::from_utf8(&bytes).is_ok() => {
+                    Ok(String::from_utf8_lossy(&bytes).into_owned())
+                }
+                Value::Str(text) => Ok(text),
+                other => {
+                    let (kind, name) = (other.type_name(), self.name_of(source));
+                    Err(Error(format!(
+                        "A template's run() must return text, not {kind}\n  in {name}"
+                    )))
+                }
+            };
+        }
         if engine != "jinja" {
             return Err(Error(format!("Specified template format {engine} is not supported")));
         }
         let (name, text) = (self.name_of(source), self.text_of(source)?);
         let request = Request { name: &name, text, saltenv: source.saltenv, local: None };
         self.jinja().render(&request, variables)
+    }
+
+    pub(crate) fn run_python(&self, source: &Source, given: &Map) -> Result<Value> {
+        let mut variables = map! { "saltenv" => source.saltenv, "__env__" => source.saltenv };
+        variables.extend(given.get("sls").map(|sls| ("__sls__".into(), sls.clone())));
+        variables.extend(given.clone());
+        let (name, local) = (self.name_of(source), source.file.local.to_string_lossy());
+        let script = Script {
+            name: &name,
+            local: &local,
+            text: self.text_of(source)?,
+            variables: &variables,
+        };
+        self.functions.run_python(&script).map_err(|cause| match cause.contains("\n  in ") {
+            true => Error(cause),
+            false => Error(format!("{cause}\n  in {name}")),
+        })
     }
 
     pub(crate) fn jinja(&self) -> &Jinja {

@@ -37,6 +37,14 @@ pub(super) struct Flags {
     #[arg(long, value_name = "DIR")]
     pub pillar_root: Vec<PathBuf>,
 
+    /// One more folder of custom modules; may be repeated
+    #[arg(short, long, value_name = "DIR")]
+    module_dirs: Vec<PathBuf>,
+
+    /// One more folder of custom state modules
+    #[arg(long, value_name = "DIR")]
+    states_dir: Option<PathBuf>,
+
     /// The master to use, in place of the configured one
     #[arg(long, value_name = "HOST")]
     master: Option<String>,
@@ -101,12 +109,8 @@ struct Unsupported {
     module_executors: Option<String>,
     #[arg(hide = true, long)]
     executor_opts: Option<String>,
-    #[arg(hide = true, short, long)]
-    module_dirs: Option<String>,
     #[arg(hide = true, long)]
     r#return: Option<String>,
-    #[arg(hide = true, long)]
-    states_dir: Option<String>,
     #[arg(hide = true, short = 'r', long = "resources")]
     resources_dispatch: bool,
     #[arg(hide = true, long = "tgt")]
@@ -145,6 +149,14 @@ impl Flags {
             if !roots.is_empty() {
                 let roots = roots.iter().map(|root| absolute(root));
                 options.insert(option, map! { "base" => roots.collect::<Result<Value, _>>()? });
+            }
+        }
+        for (option, folders) in
+            [("module_dirs", &self.module_dirs[..]), ("states_dirs", self.states_dir.as_slice())]
+        {
+            if !folders.is_empty() {
+                let folders = folders.iter().map(|folder| absolute(folder));
+                options.insert(option, folders.collect::<Result<Value, _>>()?);
             }
         }
         Ok(options)

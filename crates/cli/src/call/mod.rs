@@ -121,7 +121,7 @@ fn call(
     };
 
     // A name that is only the start of some gets their help, and that is no job's result.
-    let has_run = caller.context.functions.get(function).is_ok();
+    let has_run = caller.context.function(function).is_ok();
     if has_run
         && !flags.no_return_event
         && let Err(error) = caller.report(outcome, details)
@@ -145,9 +145,10 @@ fn local(result: impl Into<Value>) -> Value {
 
 fn explain(error: Error, function: &str, context: &Context) -> Failure {
     match error {
-        Error::Unknown(_) => Failure::with_code(NO_SUCH_FUNCTION, error),
+        Error::Unknown(_) | Error::Unavailable(_) => Failure::with_code(NO_SUCH_FUNCTION, error),
         Error::Signature(_) => {
-            let help = context.functions.get(function).map_or("", |function| function.help);
+            let function = context.function(function);
+            let help = function.as_ref().map_or("", |function| function.help());
             Failure::new(format!("\nPassed invalid arguments: {error}.\n\nUsage:\n{help}"))
         }
         Error::Execution(_) => Failure::new(format!("Error running '{function}': {error}")),

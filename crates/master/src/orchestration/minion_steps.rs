@@ -259,7 +259,7 @@ fn call(
     };
     let judge = fail_function.filter(|name| !name.is_empty());
     // A slip in its name must show before the job has run.
-    judge.as_deref().map(|name| state.functions.get(name)).transpose()?;
+    judge.as_deref().map(|name| state.function(name)).transpose()?;
     if state.test {
         let target = python::str(&sending.tgt);
         let report =

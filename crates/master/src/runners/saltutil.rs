@@ -16,10 +16,10 @@ struct Options {
 }
 
 impl Options {
-    fn sync(&self, context: &Context, kind: &str) -> Result<Vec<String>> {
+    fn with<T>(&self, context: &Context, work: impl FnOnce(&Syncer) -> Result<T>) -> Result<T> {
         let (config, base) = (&context.config, ["base".to_owned()]);
         let saltenvs = if self.saltenv.0.is_empty() { &base[..] } else { &self.saltenv.0 };
-        Syncer { config, files: &Roots::new(config), saltenvs, filters: &self.filters }.sync(kind)
+        work(&Syncer { config, files: &Roots::new(config), saltenvs, filters: &self.filters })
     }
 }
 
@@ -35,7 +35,7 @@ macro_rules! kinds {
             /// `saltutil.sync_all` for one kind of module.
             #[function]
             fn $function(context: &Context, options: Options) -> Result<Vec<String>> {
-                options.sync(context, $kind)
+                options.with(context, |syncer| syncer.sync($kind))
             }
         )*
     };
@@ -52,9 +52,7 @@ kinds! {
 }
 
 /// Copies `_modules`, `_runners` and the like into `extension_modules`, and lists what changed.
-///
-/// Saltire does not run them.
 #[function]
 fn sync_all(context: &Context, options: Options) -> Result<Map> {
-    KINDS.iter().map(|kind| Ok((Syncer::label(kind), options.sync(context, kind)?))).collect()
+    options.with(context, |syncer| syncer.sync_each(KINDS.iter().copied()))
 }

@@ -8,6 +8,7 @@ use std::{io, thread};
 
 use saltire_modules::Context;
 use saltire_modules::function::Registry;
+use saltire_modules::python::Python;
 use saltire_protocol::delivery::{Entry, Ledger, Order, Reaction, Report, Ticket};
 use saltire_protocol::job::{Job, JobReturn};
 use saltire_value::{Value, map};
@@ -207,7 +208,11 @@ impl Foreman {
 
     fn consult(&mut self, order: &Order, recipient: &Recipient) -> Reaction {
         let is_quick = |job: &Job| {
-            let is_quick = |fun: &&str| self.functions.get(fun).is_ok_and(|it| it.quick);
+            // The daemon never waits for Python.
+            let python = Python::new(&self.minion.config);
+            let is_quick = |fun: &&str| {
+                self.functions.get(fun).is_ok_and(|it| it.quick) && !python.has_a_say_in(fun)
+            };
             !order.ticket().is_own() && job.command.names().iter().all(is_quick)
         };
         let mut scribe = Scribe { journal: &mut self.journal, recipient };

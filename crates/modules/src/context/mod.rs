@@ -3,23 +3,25 @@
 mod fleet;
 mod pillar;
 mod progress;
+mod python;
 mod rendering;
 mod run;
 mod services;
 
 use std::any::Any;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use saltire_config::{FileClient, MinionConfig};
 use saltire_render::Renderer;
-use saltire_value::{Map, Value, python};
+use saltire_value::{Map, Value};
 
 pub use self::fleet::{Peers, Publication, Uploads};
 pub use self::progress::Progress;
 pub use self::services::{Events, Host, PillarQuery, Services, Supervisor, Unsupervised};
-use crate::function::{Arguments, Kwargs, Registry};
+use crate::function::{Arguments, Callable, Kwargs, Registry};
+use crate::python::Python;
 use crate::states::State;
 use crate::{Error, Result, grains};
 
@@ -48,6 +50,7 @@ pub struct Context {
     /// Stands in for the minion's own, as in a state run.
     pillar: RefCell<Option<Arc<Map>>>,
     renderer: RefCell<Option<Rc<Renderer>>>,
+    python: OnceCell<Rc<Python>>,
     memos: RefCell<Vec<Rc<dyn Any>>>,
     retcode: Cell<i32>,
     frame: Cell<Frame>,
@@ -78,6 +81,7 @@ impl Context {
             grains: grains.into(),
             pillar: RefCell::default(),
             renderer: RefCell::default(),
+            python: OnceCell::new(),
             memos: RefCell::default(),
             retcode: Cell::default(),
             frame: Cell::default(),
@@ -117,9 +121,13 @@ impl Context {
 
     pub(crate) fn collect_grains(&self) -> Result<Arc<Map>> {
         let grains = Arc::new(grains::collect(&self.config)?);
-        self.grains.replace(Some(Arc::clone(&grains)));
-        self.renderer.take();
+        self.set_grains(Arc::clone(&grains));
         Ok(grains)
+    }
+
+    pub(crate) fn set_grains(&self, grains: Arc<Map>) {
+        self.grains.replace(Some(grains));
+        self.renderer.take();
     }
 
     /// How deeply calls are nested. A context on another thread takes over its parent's count.
@@ -160,14 +168,17 @@ impl Context {
     }
 
     fn call_as(&self, direct: bool, name: &str, arguments: Arguments) -> Result<Value> {
-        let function = self.functions.get(name)?;
+        self.nest(direct, &self.function(name)?, arguments)
+    }
+
+    fn nest(&self, direct: bool, function: &Callable<Self>, arguments: Arguments) -> Result<Value> {
         let outer = self.frame.get();
         if outer.depth >= MAX_CALL_DEPTH {
             let message = format!("RecursionError: calls nest over {MAX_CALL_DEPTH} deep");
             return Err(Error::Exception(message));
         }
         self.frame.set(Frame { depth: outer.depth + 1, direct });
-        let result = function.call(self, arguments);
+        let result = self.invoke(function, arguments);
         self.frame.set(outer);
         result
     }
@@ -181,7 +192,8 @@ impl Context {
     pub(crate) fn with_job_keywords(&self, Kwargs(mut keywords): Kwargs) -> Map {
         if self.is_called_directly() {
             for (name, value) in &self.job {
-                keywords.insert(format!("__pub_{}", python::str(name)), value.clone());
+                keywords
+                    .insert(format!("__pub_{}", saltire_value::python::str(name)), value.clone());
             }
         }
         keywords

@@ -239,5 +239,6 @@ impl Tree for PillarTree {
 fn may_read_pillar(content: &[u8]) -> bool {
     let text = String::from_utf8_lossy(content);
     let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
-    has(&["I@", "J@"]) || has(&["{{", "{%", "match"]) && has(&["pillar", "config.", "opts"])
+    has(&["I@", "J@"])
+        || has(&["{{", "{%", "match", "def run"]) && has(&["pillar", "config.", "opts"])
 }

@@ -4,13 +4,13 @@ use std::fs;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
-use saltire_render::{CallError, File, Functions, Renderer, Tree};
+use saltire_render::{CallError, File, Functions, Renderer, Script, Tree};
 use saltire_value::{Map, Value};
 
 use super::Context;
 use crate::error::os_error;
 use crate::files::{Client, Listing};
-use crate::function::Arguments;
+use crate::function::{Arguments, Callable};
 use crate::{Error, Result};
 
 impl Context {
@@ -63,14 +63,24 @@ impl Tree for Bridge {
 
 impl Functions for Bridge {
     fn has(&self, name: &str) -> bool {
-        self.0.upgrade().is_some_and(|context| context.functions.get(name).is_ok())
+        let has = |it: Rc<Context>| it.functions.get(name).is_ok() || it.function(name).is_ok();
+        self.0.upgrade().is_some_and(has)
+    }
+
+    fn has_module(&self, module: &str) -> bool {
+        self.0.upgrade().is_some_and(|it| it.python().has_module(&*it, "modules", module))
+    }
+
+    fn is_replaced(&self, name: &str) -> bool {
+        self.0.upgrade().is_some_and(|it| !matches!(it.function(name), Ok(Callable::BuiltIn(_))))
+    }
+
+    fn run_python(&self, script: &Script) -> Result<Value, String> {
+        self.with(|context| context.python().run(context, script))
     }
 
     fn names(&self) -> Vec<String> {
-        let names = |context: &Context| {
-            Ok(context.functions.iter().map(|(name, _)| name.to_owned()).collect())
-        };
-        self.with(names).unwrap_or_default()
+        self.with(|context| Ok(context.suggestible("modules"))).unwrap_or_default()
     }
 
     fn call(&self, name: &str, positional: Vec<Value>, keyword: Map) -> Result<Value, CallError> {

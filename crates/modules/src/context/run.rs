@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use saltire_value::{Map, Value};
 
 use super::{Context, Frame, Outcome};
-use crate::function::Arguments;
+use crate::function::{Arguments, Callable};
 use crate::{Error, Result};
 
 impl Context {
@@ -25,15 +25,17 @@ impl Context {
     }
 
     fn try_run_with(&self, name: &str, arguments: Arguments) -> Result<Outcome> {
-        let function = match self.functions.get(name) {
-            Ok(function) => function,
-            Err(unknown) => return self.suggest(name, unknown),
+        let function = match self.function(name) {
+            Err(unknown @ Error::Unknown(_)) => return self.suggest(name, unknown),
+            found => found?,
         };
         self.retcode.set(0);
         self.frame.set(Frame { depth: 0, direct: true });
-        let call = AssertUnwindSafe(|| function.call(self, arguments));
+        let call = AssertUnwindSafe(|| self.invoke(&function, arguments));
         let value = match catch_unwind(call) {
-            Ok(Err(unknown @ Error::Unknown(_))) => Err(Error::Exception(unknown.to_string())),
+            Ok(Err(unknown @ (Error::Unknown(_) | Error::Unavailable(_)))) => {
+                Err(Error::Exception(unknown.to_string()))
+            }
             Ok(result) => result,
             Err(panic) => Err(Error::panicked(&*panic)),
         }?;
@@ -41,12 +43,17 @@ impl Context {
             0 => i32::from(reports_failure(&value)),
             retcode => retcode,
         };
-        Ok(Outcome { value, retcode, success: retcode == 0, outputter: function.outputter })
+        Ok(Outcome { value, retcode, success: retcode == 0, outputter: function.outputter() })
     }
 
     /// The start of a name, such as a module's, gets the help of all that it could mean.
     fn suggest(&self, name: &str, unknown: Error) -> Result<Outcome> {
-        let mut help = self.functions.help(&format!("{name}*"));
+        let (python, glob) = (self.python(), format!("{name}*"));
+        let mut help = self.functions.help(&glob);
+        let own = python.list(self, "modules").into_iter().filter(|it| it.name.starts_with(name));
+        help.extend(
+            own.map(|function| (function.name.as_str().into(), function.help.as_str().into())),
+        );
         if help.is_empty() {
             return Err(unknown);
         }
@@ -56,9 +63,10 @@ impl Context {
 
     fn explain(&self, name: &str, error: &Error) -> String {
         let message = match error {
-            Error::Unknown(_) => error.to_string(),
+            Error::Unknown(_) | Error::Unavailable(_) => error.to_string(),
             Error::Signature(_) => {
-                let help = self.functions.get(name).map_or("", |function| function.help);
+                let function = self.function(name);
+                let help = function.as_ref().map_or("", Callable::help);
                 format!("Passed invalid arguments to {name}: {error}\n{help}")
             }
             Error::Invocation(_) => format!("ERROR executing '{name}': {error}"),

@@ -6,7 +6,8 @@ use saltire_render::RENDERERS;
 use saltire_value::pattern::Glob;
 use saltire_value::{Map, Value, map, python};
 
-use crate::function::{Args, Function, Kwargs, ParameterKind, Registry};
+use crate::function::{Args, Callable, Function, Kwargs, ParameterKind, Registry};
+use crate::states::State;
 use crate::{Context, function, functions};
 
 pub fn functions() -> Vec<Function<Context>> {
@@ -28,104 +29,138 @@ pub fn functions() -> Vec<Function<Context>> {
     ]
 }
 
+/// The functions of one kind, from anywhere.
+struct Catalogue<'a, C> {
+    context: &'a Context,
+    built_in: &'a Registry<C>,
+    kind: &'static str,
+}
+
+fn executions(context: &Context) -> Catalogue<'_, Context> {
+    Catalogue { context, built_in: &context.functions, kind: "modules" }
+}
+
+fn states(context: &Context) -> Catalogue<'_, State> {
+    Catalogue { context, built_in: context.states(), kind: "states" }
+}
+
+impl<C> Catalogue<'_, C> {
+    fn names(&self, glob: &str) -> BTreeSet<String> {
+        self.context.python().names(self.context, self.kind, glob)
+    }
+
+    fn describe(&self, glob: &str, description: impl Fn(&Callable<C>) -> Value) -> Map {
+        let python = self.context.python();
+        let describe = |name: String| {
+            let function = self.built_in.resolve(&python, self.context, self.kind, &name).ok()?;
+            Some((name, description(&function)))
+        };
+        self.names(glob).into_iter().filter_map(describe).collect()
+    }
+
+    fn help(&self, args: Args) -> Map {
+        let globs = |name: String| match name.as_str() {
+            _ if name.contains('*') => vec![name],
+            "" => vec!["*".to_owned()],
+            _ if name.trim_end_matches('.').contains('.') => vec![name],
+            _ => vec![format!("{}.*", name.trim_end_matches('.'))],
+        };
+        let help = |function: &Callable<C>| {
+            let origin = match function {
+                Callable::Python(function) => &function.origin,
+                _ if self.context.config.installed_salt.is_some() => "Built into Saltire.",
+                _ => return function.help().into(),
+            };
+            format!("{}\n\n{origin}", function.help().trim_end()).trim_start_matches('\n').into()
+        };
+        let globs = names_or_all(args).into_iter().flat_map(globs);
+        globs.flat_map(|glob| self.describe(&glob, help)).collect()
+    }
+
+    fn signatures(&self, module: String) -> Map {
+        self.describe(&function_glob(module), |function| {
+            let parameters = function.parameters();
+            let of_kind = |kind| parameters.iter().filter(move |parameter| parameter.kind == kind);
+            let names = of_kind(ParameterKind::Named).map(|parameter| parameter.name).collect();
+            let defaults =
+                parameters.iter().filter_map(|parameter| parameter.default.clone()).collect();
+            let if_any = |list: Value| Some(list).filter(Value::is_truthy);
+            let signature = map! {
+                "args" => if_any(names),
+                "defaults" => if_any(defaults),
+                "varargs" => of_kind(ParameterKind::Args).next().map(|_| true),
+                "kwargs" => of_kind(ParameterKind::Kwargs).next().map(|_| true),
+            };
+            signature.into()
+        })
+    }
+
+    fn function_names(&self, args: Args, kwargs: Kwargs) -> Value {
+        kwargs.warn_unused();
+        let globs = names_or_all(args).into_iter().map(function_glob);
+        let names: BTreeSet<_> = globs.flat_map(|glob| self.names(&glob)).collect();
+        names.into_iter().collect()
+    }
+
+    fn module_names(&self, args: Args) -> Value {
+        let glob = |name: String| if name.contains('*') { name } else { format!("{name}.*") };
+        let names = names_or_all(args).into_iter().flat_map(|name| self.names(&glob(name)));
+        let modules: BTreeSet<_> =
+            names.filter_map(|name| Some(name.split_once('.')?.0.to_owned())).collect();
+        modules.into_iter().collect()
+    }
+}
+
 /// The help of every function, or of those named by module, by full name or by glob.
+///
+/// That of a function in Python ends by saying where it comes from.
 ///
 ///     salt '*' sys.doc cmd.run 'grains.set*'
 #[function(quick)]
 fn doc(context: &Context, args: Args) -> Map {
-    help(&context.functions, args)
+    executions(context).help(args)
 }
 
 /// `sys.doc` for state functions.
 #[function(quick)]
 fn state_doc(context: &Context, args: Args) -> Map {
-    help(context.states(), args)
-}
-
-fn help<C>(registry: &Registry<C>, args: Args) -> Map {
-    let globs = |name: String| match name.as_str() {
-        _ if name.contains('*') => vec![name],
-        "" => vec!["*".to_owned()],
-        _ => vec![format!("{}.*", name.strip_suffix('.').unwrap_or(&name)), name],
-    };
-    names_or_all(args).into_iter().flat_map(globs).flat_map(|glob| registry.help(&glob)).collect()
+    states(context).help(args)
 }
 
 /// The parameters and defaults of the functions named by module, by full name or by glob.
 #[function(quick)]
 fn argspec(context: &Context, #[default("")] module: String) -> Map {
-    signatures(&context.functions, module)
+    executions(context).signatures(module)
 }
 
 /// `sys.argspec` for state functions.
 #[function(quick)]
 fn state_argspec(context: &Context, #[default("")] module: String) -> Map {
-    signatures(context.states(), module)
-}
-
-fn signatures<C>(registry: &Registry<C>, module: String) -> Map {
-    let describe = |function: &Function<C>| {
-        let parameters = (function.parameters)();
-        let of_kind = |kind| parameters.iter().filter(move |parameter| parameter.kind == kind);
-        let names = of_kind(ParameterKind::Named).map(|parameter| parameter.name).collect();
-        let defaults =
-            parameters.iter().filter_map(|parameter| parameter.default.clone()).collect();
-        let if_any = |list: Value| Some(list).filter(Value::is_truthy);
-        map! {
-            "args" => if_any(names),
-            "defaults" => if_any(defaults),
-            "varargs" => of_kind(ParameterKind::Args).next().map(|_| true),
-            "kwargs" => of_kind(ParameterKind::Kwargs).next().map(|_| true),
-        }
-    };
-    let functions = registry.matching(&function_glob(module));
-    functions.map(|(name, function)| (name, describe(function))).collect()
+    states(context).signatures(module)
 }
 
 /// The names of all functions, or of those named by module, by full name or by glob.
 #[function(quick)]
 fn list_functions(context: &Context, args: Args, kwargs: Kwargs) -> Value {
-    function_names(&context.functions, args, kwargs)
+    executions(context).function_names(args, kwargs)
 }
 
 /// `sys.list_functions` for state functions.
 #[function(quick)]
 fn list_state_functions(context: &Context, args: Args, kwargs: Kwargs) -> Value {
-    function_names(context.states(), args, kwargs)
-}
-
-fn function_names<C>(registry: &Registry<C>, args: Args, kwargs: Kwargs) -> Value {
-    kwargs.warn_unused();
-    let globs = names_or_all(args).into_iter().map(function_glob);
-    let names: BTreeSet<_> =
-        globs.flat_map(|glob| registry.matching(&glob)).map(|(name, _)| name).collect();
-    names.into_iter().collect()
+    states(context).function_names(args, kwargs)
 }
 
 /// The names of all modules, or of those named exactly or by a glob for their functions.
 #[function(quick)]
 fn list_modules(context: &Context, args: Args) -> Value {
-    module_names(&context.functions, args)
+    executions(context).module_names(args)
 }
 
 /// `sys.list_modules` for state functions.
 #[function(quick)]
 fn list_state_modules(context: &Context, args: Args) -> Value {
-    module_names(context.states(), args)
-}
-
-fn module_names<C>(registry: &Registry<C>, args: Args) -> Value {
-    let mut modules = BTreeSet::new();
-    for wanted in names_or_all(args) {
-        let glob = wanted.contains('*').then(|| Glob::new(&wanted));
-        for (name, _) in registry.iter() {
-            let module = name.split('.').next().unwrap_or(name);
-            if glob.as_ref().map_or(module == wanted, |glob| glob.matches(name)) {
-                modules.insert(module);
-            }
-        }
-    }
-    modules.into_iter().collect()
+    states(context).module_names(args)
 }
 
 /// The renderers that a pipe may name: all, or those that match any of the globs.
@@ -135,9 +170,10 @@ fn list_renderers(args: Args) -> Value {
     RENDERERS.into_iter().filter(|name| globs.iter().any(|glob| glob.matches(name))).collect()
 }
 
-/// Returns `True`. Saltire's functions are compiled in, so they are always up to date.
+/// Has this job load Python modules afresh, as each new job does.
 #[function(quick)]
-fn reload_modules() -> bool {
+fn reload_modules(context: &Context) -> bool {
+    context.python().reload();
     true
 }
 

@@ -76,7 +76,7 @@ impl Bound {
     }
 }
 
-fn check_keywords(parameters: &[Parameter], keyword: &Map) -> Result<()> {
+pub(crate) fn check_keywords(parameters: &[Parameter], keyword: &Map) -> Result<()> {
     let is_taken = |key: &Value| {
         parameters.iter().any(|parameter| match parameter.kind {
             ParameterKind::Named => key.as_str() == Some(parameter.name),

@@ -25,12 +25,15 @@
 
 mod argument;
 mod binding;
+mod callable;
 mod parameters;
 mod registry;
 
 pub use argument::{FromArgument, Items};
 pub(crate) use argument::{any_number, one_or_many};
+pub(crate) use binding::check_keywords;
 pub use binding::{Arguments, Bound};
+pub use callable::Callable;
 pub use parameters::{Args, Kwargs, Named, Parameter, ParameterKind, Parameters, Signature};
 pub use registry::Registry;
 pub use saltire_macros::Parameters;

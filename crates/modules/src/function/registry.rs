@@ -37,10 +37,7 @@ impl<C> Registry<C> {
         self.matching(glob).map(|(name, function)| (name, function.help)).collect()
     }
 
-    pub(crate) fn matching(
-        &self,
-        glob: &str,
-    ) -> impl Iterator<Item = (&str, &Function<C>)> + use<'_, C> {
+    fn matching(&self, glob: &str) -> impl Iterator<Item = (&str, &Function<C>)> + use<'_, C> {
         let glob = Glob::new(glob);
         self.iter().filter(move |(name, _)| glob.matches(name))
     }

@@ -1,5 +1,6 @@
 //! Facts about the host, under the names that Salt gives them.
 
+mod custom;
 mod firmware;
 mod hardware;
 #[cfg(test)]
@@ -29,7 +30,7 @@ pub const SALT_VERSION: &str = "3008.4";
 
 pub const SALTIRE_VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// Every grain: those of the host, then the `grains` file, then the `grains` option.
+/// Every grain: those of the host, then the site's own, the `grains` file and the `grains` option.
 pub fn collect(config: &MinionConfig) -> Result<Map> {
     let from_file = statics::read_file(&statics::file(config))?;
     let machine = &Local;
@@ -58,6 +59,7 @@ pub fn collect(config: &MinionConfig) -> Result<Map> {
     core.extend(process::python());
     core.extend(versions());
     core.extend(storage::disks(machine));
+    custom::add(config, &mut core);
     Ok(statics::layer(config, [core, from_file, late]))
 }
 

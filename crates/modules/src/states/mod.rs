@@ -16,7 +16,9 @@ mod group;
 mod module;
 mod pkg;
 mod pkgrepo;
+mod python;
 mod report;
+mod saltutil;
 mod schedule;
 mod service;
 mod test;
@@ -77,6 +79,7 @@ pub fn builtin() -> Registry<State> {
         .with("file", file::functions())
         .with("group", group::functions())
         .with("module", module::functions())
+        .with("saltutil", saltutil::functions())
         .with("schedule", schedule::functions())
         .with("service", service::functions())
         .with("pkg", pkg::functions())

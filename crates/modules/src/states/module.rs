@@ -83,7 +83,7 @@ fn call_each(state: &State, calls: Map) -> Report {
 /// The report, if nothing is to be called.
 fn forecast(state: &State, names: &[&str]) -> Option<Report> {
     let (known, missing): (Vec<&str>, Vec<&str>) =
-        names.iter().partition(|name| state.functions.get(name).is_ok());
+        names.iter().partition(|name| state.function(name).is_ok());
     let plural = |names: &[&str]| if names.len() > 1 { "True" } else { "" };
     let unavailable = (!missing.is_empty())
         .then(|| format!("Unavailable function{}: {}.", plural(&missing), missing.join(", ")));
@@ -113,7 +113,7 @@ fn listed_arguments(state: &State, function: &str, given: Value) -> Result<Argum
             other => positional.push(other),
         }
     }
-    let parameters = (state.functions.get(function)?.parameters)();
+    let parameters = state.function(function)?.parameters();
     let required: Vec<_> =
         parameters.iter().filter(|it| is_required(it)).map(|it| it.name).collect();
     let absent = required.iter().skip(positional.len()).filter(|it| !keyword.contains_key(**it));
@@ -137,10 +137,10 @@ fn remark(value: &Value, default: &str) -> String {
 }
 
 fn call_by_name(state: &State, name: &str, mut given: Kwargs) -> Result<Report> {
-    let Ok(function) = state.functions.get(name) else {
+    let Ok(function) = state.function(name) else {
         return Ok(Report::failure(format!("Module function {name} is not available")));
     };
-    let parameters = (function.parameters)();
+    let parameters = function.parameters();
     if !parameters.iter().any(|it| it.name == "returner") && given.flag("returner", false) {
         return Err(Error::unsupported("returner"));
     }
@@ -161,15 +161,17 @@ fn call_by_name(state: &State, name: &str, mut given: Kwargs) -> Result<Report> 
 
 fn named_arguments(parameters: Vec<Parameter>, mut given: Kwargs) -> Result<Arguments> {
     let (mut arguments, mut missing) = (Arguments::default(), Vec::new());
-    let mut by_position = true;
+    // Defaults are passed only to reach `*args`: one of Python's may be an object that we cannot hold.
+    let mut by_position = parameters.iter().any(|it| it.kind == ParameterKind::Args);
     for Parameter { name, kind, default } in parameters {
         let key = match name {
             "name" | "names" | "fun" | "state" | "saltenv" => format!("m_{name}"),
             _ => name.to_owned(),
         };
         let must_be = |kind| Error::Invocation(format!("'{name}' must be a {kind}."));
-        match (kind, given.0.remove(&key).or(default)) {
-            (ParameterKind::Named, None) => missing.push(key),
+        let is_optional = default.is_some();
+        match (kind, given.0.remove(&key).or(default.filter(|_| by_position))) {
+            (ParameterKind::Named, None) if !is_optional => missing.push(key),
             (ParameterKind::Named, Some(value)) if by_position => arguments.positional.push(value),
             (ParameterKind::Named, Some(value)) => _ = arguments.keyword.insert(name, value),
             (ParameterKind::Args, Some(Value::List(items))) => arguments.positional.extend(items),

@@ -42,7 +42,7 @@ impl Facts {
 }
 
 /// Options that templates read, and that Salt always has.
-fn implied_options(config: &MinionConfig) -> Map {
+pub fn implied_options(config: &MinionConfig) -> Map {
     let program = std::env::args_os().next().unwrap_or_default();
     let program = Path::new(&program).file_name().unwrap_or_default().to_string_lossy();
     let implied = map! {

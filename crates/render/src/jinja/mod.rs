@@ -22,6 +22,7 @@ use saltire_jinja::{Dict, Environment, Session, Value};
 use saltire_value::{Map, python};
 
 use self::facts::Facts;
+pub use self::facts::implied_options;
 use self::failure::Failure;
 use self::loader::{Imports, Library};
 pub use self::merging::merge_data;

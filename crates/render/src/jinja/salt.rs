@@ -73,6 +73,9 @@ impl Salt {
     }
 
     fn call(&self, name: &str, args: Args) -> Result<Value> {
+        if self.functions.is_replaced(name) {
+            return self.call_host(name, args);
+        }
         if let Some(merge) = merging::named(name) {
             return merge(args);
         }
@@ -122,7 +125,7 @@ impl Object for Loader {
             })),
             _ => {
                 let prefix = format!("{name}.");
-                let exists = salt.names().iter().any(|name| name.starts_with(&prefix));
+                let exists = salt.functions.has_module(name);
                 exists.then(|| Value::object(Module { salt, prefix }))
             }
         })

@@ -39,7 +39,7 @@ pub trait Machine {
     ) -> Result<(Value, i32), String>;
 
     /// Lets the machine act on the `reload_*` arguments.
-    fn state_ended(&self, chunk: &Chunk);
+    fn state_ended(&self, chunk: &Chunk, has_changes: bool);
 
     fn spawn(&self, errand: Errand);
 }

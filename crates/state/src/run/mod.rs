@@ -72,7 +72,7 @@ pub fn run(
 pub fn run_chunk(chunk: &Chunk, options: &RunOptions, machine: &dyn Machine) -> Value {
     let mut result = Task::new(chunk, options).perform(machine);
     result.run_num = result.calls - 1;
-    machine.state_ended(chunk);
+    machine.state_ended(chunk, result.has_changes());
     result.into()
 }
 
@@ -278,12 +278,17 @@ impl<'a> Run<'a> {
         self.store(chunk, result);
     }
 
-    fn store(&mut self, chunk: &Chunk, result: StateResult) {
+    fn store(&mut self, chunk: &Chunk, mut result: StateResult) {
+        let parts = result.take_parts(chunk);
         if result.has_run {
-            self.machine.state_ended(chunk);
+            self.machine.state_ended(chunk, result.has_changes());
         }
         self.observer.ended(chunk, &|| result.clone().into(), self.plan.order.len());
         self.results.insert(chunk.tag(), result);
+        for (tag, part) in parts {
+            self.results.insert(tag, StateResult { run_num: self.next_number, ..part });
+            self.next_number += 1;
+        }
     }
 
     fn is_fatal(&self, chunk: &Chunk) -> bool {

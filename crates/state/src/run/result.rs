@@ -63,6 +63,18 @@ impl StateResult {
         result
     }
 
+    /// The results, by tag, of the states that this one ran itself and lists in `sub_state_run`.
+    pub(super) fn take_parts(&mut self, chunk: &Chunk) -> Vec<(String, Self)> {
+        let Some(Value::List(parts)) = self.extra.remove("sub_state_run") else { return vec![] };
+        let part = |mut report: Map| {
+            let low = report.remove("low").and_then(Value::into_map).unwrap_or_default();
+            report.retain(|key, _| matches!(key.as_str(), Some("changes" | "result" | "comment")));
+            report.insert("__state_ran__", true);
+            (Chunk(low).tag(), Self::reported(chunk, report))
+        };
+        parts.into_iter().filter_map(Value::into_map).map(part).collect()
+    }
+
     pub(super) fn has_changes(&self) -> bool {
         !self.changes.is_empty()
     }

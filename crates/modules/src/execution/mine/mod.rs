@@ -122,7 +122,7 @@ fn valid(context: &Context) -> Result<Option<Map>> {
     }
     let describe = |(name, definition): (Value, Value)| {
         let recipe = Recipe::new(&python::str(&name), definition.clone());
-        let known = context.functions.get(&recipe.function);
+        let known = context.function(&recipe.function);
         known.inspect_err(|error| tracing::error!("In 'mine_functions': {error}")).ok()?;
         let Arguments { mut positional, keyword } = recipe.arguments;
         let description = match definition {

@@ -6,9 +6,9 @@ use saltire_render::File;
 use saltire_state::{Catalogue, Chunk, High, Machine, suggestion};
 use saltire_value::{Map, Value, map, python};
 
-use super::disable;
 use super::request::{Request, split, split_names};
 use super::session::{STATE_FAILED, Session, Stop};
+use super::{disable, modules};
 use crate::error::os_error;
 use crate::function::{Function, Kwargs};
 use crate::{Context, Error, Result, function, functions};
@@ -22,6 +22,7 @@ pub fn functions() -> Vec<Function<Context>> {
 /// `test=True` changes nothing and reports what would change. `pillar` is a dict to merge over the
 /// pillar. `saltenv` and `pillarenv` pick environments. `exclude` leaves files or ids out.
 /// `queue=True` waits for other runs instead of failing, and `concurrent=True` runs beside them.
+/// With `mods`, `sync_mods` names the kinds of custom module to sync first, or is `all`.
 /// `mock=True` calls no state function. `force=True` goes on though the pillar failed to render.
 ///
 ///     salt '*' state.apply
@@ -85,7 +86,9 @@ fn sls(
 
 fn apply_named(context: &Context, mods: &Value, mut given: Kwargs) -> Result<Value> {
     let exclude = split(&given.take("exclude")?);
+    let kinds = given.take("sync_mods")?;
     let request = Request::read_all(context, given)?.in_one_environment(context);
+    modules::sync(context, &kinds, &request)?;
     Session::open(context, request, |session| {
         disable::check_files(context, &split_names(mods))?;
         let mut high = session.gather_named(mods)?;
@@ -119,6 +122,7 @@ fn apply_top(context: &Context, top_file: Option<String>, mut given: Kwargs) -> 
         if !whitelist.is_empty() {
             matches.values_mut().for_each(|names| names.retain(|name| whitelist.contains(name)));
         }
+        modules::autoload(session, &matches)?;
         let mut high = session.gather(&matches)?;
         high.exclude(exclude);
         if high.is_empty() {

@@ -13,7 +13,7 @@ use saltire_state::{
 use saltire_value::{Map, Value, python};
 
 use crate::execution::cmd::RunAs;
-use crate::function::{Arguments, Parameter, ParameterKind};
+use crate::function::{Arguments, Callable, Parameter, ParameterKind};
 use crate::states::{Report, State};
 use crate::{Context, Error, PillarQuery, Result};
 
@@ -47,9 +47,26 @@ impl Minion {
     }
 
     fn parameters(&self, chunk: &Chunk) -> Vec<Parameter> {
-        let function = self.context.states().get(&chunk.full_function());
-        function.map(|function| (function.parameters)()).unwrap_or_default()
+        let function = self.context.state_function(&chunk.full_function());
+        function.map(|function| function.parameters()).unwrap_or_default()
     }
+}
+
+/// Whether Python's modules may load differently now, by Salt's rule.
+fn affects_modules(chunk: &Chunk, has_changes: bool) -> bool {
+    let is_asked = ["reload_modules", "reload_grains", "reload_pillar"].map(|it| chunk.is_set(it));
+    let is_likely = match (chunk.module(), chunk.function()) {
+        ("file", "managed") => [".py", ".pyc", ".so"].iter().any(|it| chunk.name().ends_with(it)),
+        ("file", "symlink") => chunk.name().contains("bin"),
+        ("file", "recurse") | ("pkg" | "pip", _) => true,
+        _ => false,
+    };
+    chunk.is_set("force_reload_modules") || has_changes && (is_likely || is_asked.contains(&true))
+}
+
+/// A module that does not load yet may do so once an earlier state has installed what it needs.
+fn may_exist<T>(found: Result<T>) -> bool {
+    !matches!(found, Err(Error::Unknown(_)))
 }
 
 /// The chunk's own arguments, and the global ones that its function declares.
@@ -74,27 +91,32 @@ fn umask_of(chunk: &Chunk) -> Result<Option<Mode>, String> {
 
 impl Catalogue for Minion {
     fn has_state(&self, name: &str) -> bool {
-        self.context.states().get(name).is_ok()
+        may_exist(self.context.state_function(name))
     }
 
     fn has_function(&self, name: &str) -> bool {
-        self.context.functions.get(name).is_ok()
+        may_exist(self.context.function(name))
     }
 
     fn states(&self) -> Vec<String> {
-        self.context.states().iter().map(|(name, _)| name.to_owned()).collect()
+        self.context.suggestible("states")
     }
 
     fn functions(&self) -> Vec<String> {
-        self.context.functions.iter().map(|(name, _)| name.to_owned()).collect()
+        self.context.suggestible("modules")
     }
 }
 
 impl Machine for Minion {
     fn misfit(&self, chunk: &Chunk) -> Option<String> {
         let function = chunk.full_function();
-        if !self.has_state(&function) {
-            return Some(format!("State '{function}' was not found in SLS '{}'\n", chunk.sls()));
+        if let Err(error) = self.context.state_function(&function) {
+            let reason = match error {
+                Error::Unavailable(reason) => format!("Reason: {reason}\n"),
+                _ => String::new(),
+            };
+            let sls = chunk.sls();
+            return Some(format!("State '{function}' was not found in SLS '{sls}'\n{reason}"));
         }
         if let Some(name) =
             chunk.get("name").filter(|name| name.is_truthy() && name.as_str().is_none())
@@ -123,7 +145,13 @@ impl Machine for Minion {
     }
 
     fn handles(&self, chunk: &Chunk, argument: &str) -> bool {
-        chunk.get(argument).is_some() && declares(&self.parameters(chunk), argument)
+        // A module in Python says so by having a function of this name.
+        let hook = if argument == "check_cmd" { "mod_run_check_cmd" } else { "mod_run_check" };
+        let is_willing = || match self.context.state_function(&chunk.full_function()) {
+            Ok(Callable::Python(_)) => self.has_state(&format!("{}.{hook}", chunk.module())),
+            _ => true,
+        };
+        chunk.get(argument).is_some() && declares(&self.parameters(chunk), argument) && is_willing()
     }
 
     fn run_commands_as(&self, user: Option<String>) {
@@ -134,9 +162,11 @@ impl Machine for Minion {
         &self,
         &Invocation { chunk, test, triggers }: &Invocation,
     ) -> Result<Map, String> {
-        let function =
-            self.context.states().get(&chunk.full_function()).map_err(|error| error.to_string())?;
-        let keyword = arguments(chunk, &(function.parameters)())
+        let function = self
+            .context
+            .state_function(&chunk.full_function())
+            .map_err(|error| error.to_string())?;
+        let keyword = arguments(chunk, &function.parameters())
             .map(|(key, value)| (key.clone(), value.clone()))
             .collect();
         let state = State {
@@ -147,8 +177,9 @@ impl Machine for Minion {
             triggers: triggers.to_vec(),
         };
         let usual = umask_of(chunk)?.map(umask);
-        let report = catch_unwind(AssertUnwindSafe(|| {
-            function.call(&state, Arguments { positional: Vec::new(), keyword })
+        let report = catch_unwind(AssertUnwindSafe(|| match function {
+            Callable::BuiltIn(it) => it.call(&state, Arguments { positional: Vec::new(), keyword }),
+            Callable::Python(it) => state.call_python(&it, keyword),
         }));
         usual.map(umask);
         let report = match report.unwrap_or_else(|panic| Err(Error::panicked(&*panic))) {
@@ -177,8 +208,11 @@ impl Machine for Minion {
         Ok((value, self.context.retcode()))
     }
 
-    /// `reload_modules` asks for nothing: a function looks for its program each time it is called.
-    fn state_ended(&self, chunk: &Chunk) {
+    /// Only Python needs a reload: a built-in function looks for its program each time it is called.
+    fn state_ended(&self, chunk: &Chunk, has_changes: bool) {
+        if affects_modules(chunk, has_changes) {
+            self.context.python().reload();
+        }
         if let Err(error) = self.reload(chunk) {
             tracing::error!(
                 "After '{}', the earlier grains and pillar stay in use: {error}",

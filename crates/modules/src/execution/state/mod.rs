@@ -3,6 +3,7 @@
 mod apply;
 mod disable;
 mod machine;
+mod modules;
 mod queue;
 mod request;
 mod session;

@@ -35,9 +35,8 @@ impl Request {
     }
 
     fn read(context: &Context, given: &mut Kwargs) -> Result<Self> {
-        if let Some(name) = ["pillar_enc", "localconfig", "cache", "sync_mods"]
-            .into_iter()
-            .find(|name| given.flag(name, false))
+        if let Some(name) =
+            ["pillar_enc", "localconfig", "cache"].into_iter().find(|name| given.flag(name, false))
         {
             return Err(Error::unsupported(name));
         }

@@ -72,7 +72,12 @@ impl Options {
         if let Some(gathered) = state.memo::<Accumulators>().for_template(name) {
             variables.insert("accumulator", gathered);
         }
-        Ok(variables)
+        // A Python template has them in one dict.
+        Ok(if self.engine() == Some("py") {
+            Map::from_iter([("context", variables)])
+        } else {
+            variables
+        })
     }
 
     /// The arguments that no parameter took. A template sees them, and nothing else does.

@@ -1,0 +1,1 @@
+"""The child process in which Saltire runs a site's Python."""

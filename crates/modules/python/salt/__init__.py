@@ -1,0 +1,1 @@
+"""The parts of Salt's library that a site's modules usually import, on top of Saltire."""
