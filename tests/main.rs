@@ -12,6 +12,7 @@ mod interop;
 mod packages;
 mod parity;
 mod python;
+mod sources;
 mod states;
 // Public, so that a part which no test uses at the moment is not dead code.
 pub mod support;

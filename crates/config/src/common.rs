@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use saltire_value::pattern::{Glob, Regex};
 use saltire_value::{Map, Value, list, map};
 
-use crate::reader::{IfPositive, MapOrPairs, Size};
+use crate::reader::{EncryptedPath, IfPositive, MapOrPairs, Size};
 use crate::settings::Settings;
 use crate::table::options;
 use crate::{Error, EventBusFraming, HashType, LogLevel, PillarMerging, TopMerging, Warning};
@@ -155,6 +155,22 @@ options! {
     pillar_opts: bool = false;
     /// Keep the cause of a pillar's failure, which may show secrets, in the master's log.
     pillar_safe_render_error: bool = true;
+    /// More sources of pillar data, in order: each one's name, with its arguments under it.
+    ext_pillar: Vec<Map> = list![];
+    /// Read those before the pillar's files, which then see their data and win over it.
+    ext_pillar_first: bool = false;
+    /// The names in `ext_pillar` to pass over.
+    exclude_ext_pillar: Vec<String>;
+    /// The external pillars that `pillar.ext` may ask for, with arguments of the caller's choice.
+    on_demand_ext_pillar: Vec<String> = list!["libvirt", "virtkey"];
+    /// The paths in the compiled pillar under which PGP messages are decrypted.
+    decrypt_pillar: Vec<String> as Vec<EncryptedPath> = list![];
+    /// What separates the steps of those paths.
+    decrypt_pillar_delimiter: String = ":";
+    /// The home folder of `gpg`, with the private keys. By default, `gpgkeys` in the configuration folder.
+    gpg_keydir: Option<PathBuf>;
+    /// Fail where a message cannot be decrypted. If this is off, the message stays as it is.
+    gpg_decrypt_must_succeed: bool = true;
 
     /// The log's path, or a syslog address such as `file:///dev/log` or `udp://host:514`.
     log_file: PathBuf = "/var/log/salt/{role}";

@@ -69,6 +69,8 @@ pub(crate) struct Period;
 pub(crate) struct IfPositive<R>(PhantomData<R>);
 /// A map, or a list of maps with one key each.
 pub(crate) struct MapOrPairs;
+/// A path in the pillar, which may name the renderer that decrypts it.
+pub(crate) struct EncryptedPath;
 
 reader!(bool => bool, "true or false", |value| match value {
     Value::Null | Value::Bool(_) | Value::Int(0 | 1) => Some(value.is_truthy()),
@@ -112,6 +114,11 @@ reader!(MapOrPairs => Map, Map::kind(), |value| match value {
         Some(all)
     }),
     other => Map::read(other).ok(),
+});
+reader!(EncryptedPath => String, "a pillar key, alone or with `gpg` under it", |value| {
+    let Value::Map(pair) = value else { return String::read(value).ok() };
+    let (path, renderer) = pair.first().filter(|_| pair.len() == 1)?;
+    String::read(path).ok().filter(|_| renderer.is_null() || renderer.as_str() == Some("gpg"))
 });
 
 /// Salt takes a number in quotes too.

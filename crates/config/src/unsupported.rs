@@ -61,7 +61,7 @@ pub(crate) const REFUSALS: &[Refusal] = &[
     Refusal {
         only_for: None,
         purpose: "decides what is in the pillar, or which states apply",
-        keys: "ext_pillar decrypt_pillar master_tops",
+        keys: "decrypt_pillar_default master_tops",
     },
 ];
 
@@ -73,6 +73,8 @@ pub(crate) const ALREADY_SO: &[(&str, &str)] = &[
     ("cache", "localfs"),
     ("keys.cache_driver", "localfs_key"),
     ("fileserver_backend", "roots"),
+    ("decrypt_pillar_default", "gpg"),
+    ("decrypt_pillar_renderers", "gpg"),
 ];
 
 /// Keys that can be ignored without loss, and why.

@@ -70,6 +70,11 @@ pub trait Functions {
     fn names(&self) -> Vec<String>;
 
     fn call(&self, name: &str, positional: Vec<Value>, keyword: Map) -> Result<Value, CallError>;
+
+    /// The `gpg` renderer: `data`, with each PGP message in its values replaced by what it says.
+    fn decrypt(&self, _data: Value) -> Result<Value, String> {
+        Err("Nothing can be decrypted here".to_owned())
+    }
 }
 
 /// A file for the `py` renderer.

@@ -12,5 +12,5 @@ mod top;
 pub use error::{Error, Result};
 pub use host::{CallError, File, Functions, Script, Tree};
 pub use jinja::{implied_options, merge_data};
-pub use pipe::RENDERERS;
+pub use pipe::{RENDERERS, shebang};
 pub use renderer::{Document, Renderer, Sls, Source};

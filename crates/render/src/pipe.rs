@@ -6,10 +6,11 @@ use crate::jinja::Request;
 use crate::{Document, Error, Renderer, Result, Source, excerpt};
 
 /// The names that a pipe may hold.
-pub const RENDERERS: [&str; 4] = ["jinja", "json", "py", "yaml"];
+pub const RENDERERS: [&str; 5] = ["gpg", "jinja", "json", "py", "yaml"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Step {
+    Gpg,
     Jinja,
     Json,
     Py,
@@ -22,6 +23,7 @@ impl Step {
         let (step, argument) = match (name, argument.trim()) {
             ("jinja", "" | "-s") => return Ok(Self::Jinja),
             ("jinja", option) => return Err(format!("Unknown renderer option: {option}")),
+            ("gpg", argument) => (Self::Gpg, argument),
             ("json", argument) => (Self::Json, argument),
             ("py", argument) => (Self::Py, argument),
             ("yaml", argument) => (Self::Yaml, argument),
@@ -44,14 +46,15 @@ fn parse(pipe: &str) -> Result<Vec<Step>, String> {
         _ => pipe.split('|').collect(),
     };
     let steps = steps.into_iter().map(Step::parse).collect::<Result<Vec<_>, _>>()?;
-    if steps.iter().rev().skip(1).any(|step| !matches!(step, Step::Jinja | Step::Py)) {
-        return Err(format!("In the pipe '{pipe}', nothing can read what yaml or json returns"));
+    let mut after_text = steps.iter().skip_while(|step| !matches!(step, Step::Json | Step::Yaml));
+    if after_text.next().is_some() && after_text.any(|step| *step != Step::Gpg) {
+        return Err(format!("In the pipe '{pipe}', only gpg can read what yaml or json returns"));
     }
     Ok(steps)
 }
 
 /// The pipe that the first line names. `#!/bin/sh` is not one.
-pub(crate) fn shebang(text: &str) -> Option<&str> {
+pub fn shebang(text: &str) -> Option<&str> {
     let first = text.split(['\n', '\r']).next()?;
     first.strip_prefix("#!").filter(|pipe| !pipe.starts_with('/')).map(str::trim_end)
 }
@@ -77,6 +80,9 @@ impl Renderer {
         let mut all = Map::from_iter([("sls", sls)]);
         all.extend(variables.clone());
         let local = source.file.local.to_string_lossy();
+        let decrypt = |data| {
+            self.functions.decrypt(data).map_err(|cause| Error(format!("{cause}\n  in {name}")))
+        };
         let mut steps = steps.into_iter().peekable();
         while let Some(step) = steps.next() {
             let input = Input { name: &name, written, text: &text };
@@ -89,13 +95,21 @@ impl Renderer {
                         text = made;
                         continue;
                     }
-                    data if steps.peek().is_none() => (data, Vec::new()),
+                    data if steps.clone().all(|step| step == Step::Gpg) => (data, Vec::new()),
                     _ => {
                         return Err(Error(format!(
                             "The next renderer needs text from run()\n  in {name}"
                         )));
                     }
                 },
+                Step::Gpg if steps.peek().is_none() => (decrypt(text.as_str().into())?, Vec::new()),
+                Step::Gpg => {
+                    let Value::Str(plain) = decrypt(text.into())? else {
+                        return Err(Error(format!("What gpg decrypted is not text\n  in {name}")));
+                    };
+                    text = plain;
+                    continue;
+                }
                 Step::Jinja => {
                     let (saltenv, local) = (source.saltenv, Some(&*local));
                     let request = Request { name: &name, text: &text, saltenv, local };
@@ -103,6 +117,7 @@ impl Renderer {
                     continue;
                 }
             };
+            let data = steps.try_fold(data, |data, _gpg| decrypt(data))?;
             return Ok(Document { data, text, lines });
         }
         if written.contains("\r\n") && !text.contains("\r\n") {

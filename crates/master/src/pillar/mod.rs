@@ -48,12 +48,13 @@ struct Order {
 
 impl Order {
     fn new(minion: MinionId, mut options: Map) -> Result<Self, String> {
-        let is_set = |key| options.get(key).is_some_and(Value::is_truthy);
-        if is_set("ext") {
-            return Err("external pillars are not supported".into());
-        }
-        let clean_cache = is_set("clean_cache");
+        let on_demand = match options.remove("ext").filter(Value::is_truthy) {
+            Some(ext) => ext.into_map().ok_or("an on-demand pillar must be a dictionary")?,
+            None => Map::new(),
+        };
+        let clean_cache = options.get("clean_cache").is_some_and(Value::is_truthy);
         let purpose = match options.get(PillarRequest::FOR_DAEMON).and_then(Value::as_bool) {
+            _ if !on_demand.is_empty() => Purpose::Once,
             Some(true) => Purpose::Hold,
             Some(false) => Purpose::Once,
             None if clean_cache => Purpose::Hold,
@@ -62,7 +63,8 @@ impl Order {
         let name = |key| options.get(key).filter(|name| !name.is_null()).map(python::str);
         let (saltenv, pillarenv) = (name("saltenv"), name("pillarenv"));
         let overrides = options.remove("pillar_override").and_then(Value::into_map);
-        let query = PillarQuery { saltenv, pillarenv, overrides: overrides.unwrap_or_default() };
+        let overrides = overrides.unwrap_or_default();
+        let query = PillarQuery { saltenv, pillarenv, overrides, on_demand };
         Ok(Self { minion, query, purpose, clean_cache })
     }
 }
@@ -97,7 +99,7 @@ impl Pillars {
             None => (self.compile(&order, grains).await, true),
         };
         self.on_disk(&order, move |this, order| {
-            if is_new && !pillar.contains_key(ERRORS) {
+            if is_new && order.query.on_demand.is_empty() && !pillar.contains_key(ERRORS) {
                 this.cache.store(&order.minion, &order.query, &pillar);
             }
             with_overrides(&this.config, this.settle(order, pillar), &order.query.overrides)
@@ -122,7 +124,7 @@ impl Pillars {
 
     /// The pillar, if it takes no process to tell.
     fn look_up(&self, Order { minion, query, clean_cache, .. }: &Order) -> Option<Map> {
-        let is_wanted = self.config.pillar_cache && !clean_cache;
+        let is_wanted = self.config.pillar_cache && !clean_cache && query.on_demand.is_empty();
         if self.config.pillar_cache
             && *clean_cache
             && let Err(error) = self.cache.clear(minion)
@@ -135,7 +137,8 @@ impl Pillars {
 
     async fn compile(&self, Order { minion, query, .. }: &Order, grains: Map) -> Map {
         let (saltenv, pillarenv) = (query.saltenv.clone(), query.pillarenv.clone());
-        let task = Task { minion: minion.clone(), grains, saltenv, pillarenv };
+        let on_demand = query.on_demand.clone();
+        let task = Task { minion: minion.clone(), grains, saltenv, pillarenv, on_demand };
         self.pool.ask::<Reply>(minion.clone(), &task).await.flatten().unwrap_or_else(|cause| {
             tracing::error!("The pillar of {minion} was not compiled: {cause}");
             map! { ERRORS => list![format!("The master did not compile the pillar: {cause}")] }

@@ -19,14 +19,16 @@ pub(super) struct Task {
     pub grains: Map,
     pub saltenv: Option<String>,
     pub pillarenv: Option<String>,
+    pub on_demand: Map,
 }
 
 pub(super) type Reply = Result<Map, String>;
 
 pub fn serve(config: &MasterConfig, pipes: Pipes) -> io::Result<()> {
     let functions = Arc::new(crate::orchestration::functions());
-    pipes.serve(|Task { minion, grains, saltenv, pillarenv }| -> Reply {
-        let query = PillarQuery { saltenv, pillarenv, overrides: Map::new() };
+    pipes.serve(|Task { minion, grains, saltenv, pillarenv, on_demand }| -> Reply {
+        // With its overrides, a minion could choose which data an external pillar gives it.
+        let query = PillarQuery { saltenv, pillarenv, on_demand, overrides: Map::new() };
         context_for(&config.raw, minion.as_str(), grains, &functions)
             .and_then(|context| context.compile_pillar(&query, Arc::default()))
             .map_err(|error| error.to_string())

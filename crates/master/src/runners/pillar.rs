@@ -93,7 +93,7 @@ fn show_pillar_cache(
 
 fn query(kwargs: &mut Kwargs) -> Result<PillarQuery> {
     let saltenv = kwargs.take::<Option<String>>("saltenv")?.or(Some("base".into()));
-    Ok(PillarQuery { saltenv, pillarenv: kwargs.take("pillarenv")?, overrides: Map::new() })
+    Ok(PillarQuery { saltenv, pillarenv: kwargs.take("pillarenv")?, ..PillarQuery::default() })
 }
 
 fn as_minion(

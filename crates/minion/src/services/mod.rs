@@ -62,7 +62,7 @@ pub enum Occasion {
 }
 
 pub fn pillar_request(query: &PillarQuery, grains: &Map, occasion: Occasion) -> Request {
-    let options = map! {
+    let mut options = map! {
         PillarRequest::FOR_DAEMON => occasion != Occasion::Call,
         "clean_cache" => occasion == Occasion::Refresh,
         "saltenv" => query.saltenv.clone(),
@@ -71,6 +71,9 @@ pub fn pillar_request(query: &PillarQuery, grains: &Map, occasion: Occasion) -> 
         "extra_minion_data" => Map::new(),
         "ver" => "2",
     };
+    if !query.on_demand.is_empty() {
+        options.insert("ext", query.on_demand.clone());
+    }
     Request::Pillar(PillarRequest { grains: grains.clone(), options })
 }
 

@@ -1,4 +1,4 @@
-//! Where a context's pillar comes from: the master, or else this host's `pillar_roots`.
+//! Where a context's pillar comes from: the master, or else this host's own sources.
 
 use std::cell::{Cell, RefCell};
 use std::fs;
@@ -13,8 +13,7 @@ use saltire_value::Map;
 use super::{Context, PillarQuery};
 use crate::error::os_error;
 use crate::files::{ANY_ENVIRONMENT, Files, Listing, Roots};
-use crate::grains::SALT_VERSION;
-use crate::{Error, Result};
+use crate::{Error, Result, ext_pillar};
 
 /// The pillar of a process that no daemon gave one, once something has asked for it.
 #[derive(Default)]
@@ -27,6 +26,10 @@ struct Compiled {
 /// The values of `pillarenv` that the templates around a call are being rendered for.
 #[derive(Default)]
 struct Compiling(RefCell<Vec<Option<String>>>);
+
+/// Whether any pillar file that was read [`may_read_pillar`].
+#[derive(Default)]
+struct ReadsPillar(Cell<bool>);
 
 impl Context {
     pub fn pillar(&self) -> Result<Arc<Map>> {
@@ -64,7 +67,9 @@ impl Context {
         }
         let held = self.pillar()?;
         let is_held = compiled.is_fresh.take()
-            && query.environments(config) == configured.environments(config);
+            && query.environments(config) == configured.environments(config)
+            && query.on_demand.is_empty()
+            && (query.overrides.is_empty() || config.ext_pillar.is_empty());
         if is_held && query.overrides.is_empty() {
             return Ok(held);
         }
@@ -75,14 +80,28 @@ impl Context {
         Ok(Arc::new(pillar))
     }
 
-    /// Compiles this host's pillar files, without the query's overrides. Templates see `held`.
+    /// Compiles this host's pillar. Templates see `held`. External pillars see the query's overrides
+    /// too, but it is for the caller to lay those over the result.
     pub fn compile_pillar(&self, query: &PillarQuery, held: Arc<Map>) -> Result<Map> {
-        self.render_pillar(query, held, compile).map(|(pillar, _)| pillar)
+        self.render_pillar(query, held, |inner| ext_pillar::compile(inner, query))
+            .map(|(pillar, _)| pillar)
     }
 
     /// This host's pillar top files.
     pub fn pillar_top(&self, query: &PillarQuery) -> Result<Top> {
-        self.render_pillar(query, Arc::default(), Top::read).map(|(top, _)| top)
+        let read = |inner: &Rc<Self>| Ok(Top::read(&*inner.pillar_renderer()?));
+        self.render_pillar(query, Arc::default(), read).map(|(top, _)| top)
+    }
+
+    /// A renderer of the files under `pillar_roots`.
+    pub(crate) fn pillar_renderer(&self) -> Result<Rc<Renderer>> {
+        self.pillar_renderer_for(Arc::clone(&self.config))
+    }
+
+    /// The same, for options that name other roots.
+    pub(crate) fn pillar_renderer_for(&self, config: Arc<MinionConfig>) -> Result<Rc<Renderer>> {
+        let tree = PillarTree { roots: Roots::of_pillar(&config), reads_pillar: self.memo() };
+        Ok(Renderer::new(config, self.grains()?, self.pillar()?, Rc::new(tree), self.bridge()))
     }
 
     fn pillar_on_demand(&self) -> Result<Arc<Map>> {
@@ -106,17 +125,18 @@ impl Context {
         if query.finds_nothing(&self.config) {
             return Ok((pillar, false));
         }
+        let compile = |inner: &Rc<Self>| ext_pillar::compile(inner, query);
         let (fresh, reads_itself) = self.render_pillar(query, Arc::clone(&pillar), compile)?;
         pillar::merge(&self.config, Arc::make_mut(&mut pillar), fresh);
         Ok((pillar, reads_itself))
     }
 
-    /// Also says whether the outcome may depend on `held`.
+    /// Works in a context made for the query. Also says whether the outcome may depend on `held`.
     fn render_pillar<T>(
         &self,
         query: &PillarQuery,
         held: Arc<Map>,
-        work: impl FnOnce(&Renderer) -> T,
+        work: impl FnOnce(&Rc<Self>) -> Result<T>,
     ) -> Result<(T, bool)> {
         let mut config = MinionConfig::clone(&self.config);
         query.apply(&mut config.common);
@@ -130,35 +150,20 @@ impl Context {
         }
         compiling.push(config.pillarenv.clone());
 
-        let tree =
-            Rc::new(PillarTree { roots: Roots::of_pillar(&config), reads_pillar: false.into() });
-        let grains = self.grains()?;
+        // Collected here, so that they are collected once.
+        self.grains()?;
         let inner = self.derive(Arc::new(config));
         inner.memo::<Compiling>().0.replace(compiling);
-        inner.set_pillar(Arc::clone(&held));
-        let (config, functions) = (Arc::clone(&inner.config), inner.bridge());
-        let outcome = work(&Renderer::new(config, grains, held, Rc::clone(&tree) as _, functions));
-        Ok((outcome, tree.reads_pillar.get()))
+        inner.set_pillar(held);
+        Ok((work(&inner)?, inner.memo::<ReadsPillar>().0.get()))
     }
-}
-
-fn compile(renderer: &Renderer) -> Map {
-    let mut pillar = pillar::compile(renderer);
-    if renderer.config.pillar_opts {
-        let mut options = renderer.config.raw.clone();
-        options.remove("pillar");
-        options.insert("grains", Map::clone(&renderer.grains));
-        options.insert("saltversion", SALT_VERSION);
-        pillar.insert("master", options);
-    }
-    pillar
 }
 
 impl PillarQuery {
     /// The pillar that a minion has, unless a call asks for another.
     pub fn configured(config: &MinionConfig) -> Self {
         let (saltenv, pillarenv) = (config.saltenv.clone(), config.pillarenv.clone());
-        Self { saltenv, pillarenv, overrides: Map::new() }
+        Self { saltenv, pillarenv, ..Self::default() }
     }
 
     /// What decides the files that are compiled: `pillarenv`, and `saltenv` where it has a say.
@@ -166,6 +171,7 @@ impl PillarQuery {
         let pillarenv = self.pillarenv_in(config);
         let has_say = pillarenv.is_none()
             && (config.pillar_roots.contains_key(ANY_ENVIRONMENT)
+                || !config.ext_pillar.is_empty()
                 || config.pillar_source_merging_strategy == PillarMerging::None);
         (pillarenv, has_say.then(|| self.saltenv.as_deref().unwrap_or("base")))
     }
@@ -177,8 +183,11 @@ impl PillarQuery {
         self.pillarenv.clone().or(fallback.clone()).filter(|name| !name.is_empty())
     }
 
-    /// Whether this host's files are sure to give an empty pillar, as they have no top file.
+    /// Whether this host is sure to give an empty pillar, as it has no top file and no other source.
     pub fn finds_nothing(&self, config: &CommonConfig) -> bool {
+        if !config.ext_pillar.is_empty() || !self.on_demand.is_empty() {
+            return false;
+        }
         let mut config = config.clone();
         self.apply(&mut config);
         let (roots, top) = (Roots::of_pillar(&config), literal(pillar::top_path(&config)));
@@ -207,8 +216,7 @@ fn literal(path: &str) -> String {
 
 struct PillarTree {
     roots: Roots,
-    /// Whether any file that was read [`may_read_pillar`].
-    reads_pillar: Cell<bool>,
+    reads_pillar: Rc<ReadsPillar>,
 }
 
 impl Tree for PillarTree {
@@ -230,7 +238,7 @@ impl Tree for PillarTree {
     fn read(&self, saltenv: &str, path: &str) -> Result<Option<File>, String> {
         let Some(found) = self.roots.find(saltenv, &literal(path)) else { return Ok(None) };
         let content = fs::read(&found.path).map_err(|error| os_error(&error, &found.path))?;
-        self.reads_pillar.set(self.reads_pillar.get() || may_read_pillar(&content));
+        self.reads_pillar.0.update(|reads| reads || may_read_pillar(&content));
         Ok(Some(File { local: found.path, content }))
     }
 }

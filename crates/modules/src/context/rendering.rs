@@ -11,7 +11,7 @@ use super::Context;
 use crate::error::os_error;
 use crate::files::{Client, Listing};
 use crate::function::{Arguments, Callable};
-use crate::{Error, Result};
+use crate::{Error, Result, gpg};
 
 impl Context {
     /// The same one until the grains or the pillar change.
@@ -81,6 +81,10 @@ impl Functions for Bridge {
 
     fn names(&self) -> Vec<String> {
         self.with(|context| Ok(context.suggestible("modules"))).unwrap_or_default()
+    }
+
+    fn decrypt(&self, mut data: Value) -> Result<Value, String> {
+        self.with(|context| gpg::decrypt(&context.config, &mut data)).map(|()| data)
     }
 
     fn call(&self, name: &str, positional: Vec<Value>, keyword: Map) -> Result<Value, CallError> {

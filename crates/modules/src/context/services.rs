@@ -88,4 +88,6 @@ pub struct PillarQuery {
     pub pillarenv: Option<String>,
     /// Merged over the result.
     pub overrides: Map,
+    /// External pillars to read after the configured ones, if `on_demand_ext_pillar` allows them.
+    pub on_demand: Map,
 }

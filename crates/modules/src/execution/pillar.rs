@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use saltire_value::merge::{Lists, equal_in_python};
 use saltire_value::traverse::DEFAULT_DELIMITER;
-use saltire_value::{Map, Value, python};
+use saltire_value::{Map, Value, python, yaml};
 
 use super::lookup;
 use crate::error::warn_unused;
@@ -12,7 +12,7 @@ use crate::function::{Args, Function, Parameters};
 use crate::{Context, Error, PillarQuery, Result, function, functions};
 
 pub fn functions() -> Vec<Function<Context>> {
-    functions![get, item, items, ls, obfuscate, raw, keys, filter_by, file_exists]
+    functions![get, item, items, ext, ls, obfuscate, raw, keys, filter_by, file_exists]
 }
 
 /// The default that means none was given, as Salt shows it.
@@ -99,6 +99,31 @@ fn items(context: &Context, selection: Selection) -> Result<Value> {
     let dropped = [("pillar", pillar.is_some()), ("unmask", view.unmask.is_some())];
     dropped.iter().filter(|(_, is_given)| *is_given).for_each(|(name, _)| warn_unused(name));
     item(context, args, None, None, View { unmask: None, ..view })
+}
+
+/// A freshly compiled pillar with one more external pillar, which `on_demand_ext_pillar` must allow.
+///
+///     salt '*' pillar.ext '{file_tree: {root_dir: /srv/extra}}'
+#[function]
+fn ext(
+    context: &Context,
+    external: Value,
+    pillar: Option<Map>,
+    unmask: Option<bool>,
+) -> Result<Value> {
+    let external = match external {
+        Value::Str(text) => yaml::load(&text).ok(),
+        other => Some(other),
+    };
+    let on_demand = external.and_then(Value::into_map).ok_or_else(|| {
+        Error::Invocation(
+            "'external' must be a dict of an external pillar's name and arguments".into(),
+        )
+    })?;
+    let overrides = pillar.unwrap_or_default();
+    let query = PillarQuery { overrides, on_demand, ..PillarQuery::configured(&context.config) };
+    let pillar = Arc::unwrap_or_clone(context.fresh_pillar(&query)?);
+    Ok(View { pillarenv: None, saltenv: None, unmask }.show(context, pillar.into()))
 }
 
 /// The top-level keys of what `pillar.items` gives.
@@ -217,8 +242,8 @@ impl View {
         } else {
             config.pillarenv.clone()
         };
-        let query =
-            PillarQuery { saltenv: None, pillarenv: self.pillarenv.or(configured), overrides };
+        let pillarenv = self.pillarenv.or(configured);
+        let query = PillarQuery { pillarenv, overrides, ..PillarQuery::default() };
         let pillar = Arc::unwrap_or_clone(context.fresh_pillar(&query)?).into();
         let is_plain = !(config.pillar_mask_output && context.is_called_directly());
         Ok(if self.unmask.unwrap_or(is_plain) { pillar } else { pillar.masked() })

@@ -12,7 +12,7 @@ mod tool;
 use std::fs;
 use std::path::PathBuf;
 
-pub use programs::{Output, TOOL_LIMIT, installed, run, run_checked};
+pub use programs::{Output, TOOL_LIMIT, command, exchange, installed, run, run_checked};
 pub use saltire_config::host::time_zone;
 pub use tool::Tool;
 

@@ -1,8 +1,9 @@
 //! Running the host's own tools, for the facts that only they know.
 
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{self, Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, thread};
@@ -40,34 +41,56 @@ pub fn installed(program: &str) -> impl Iterator<Item = PathBuf> {
 
 /// Runs a program without a shell, in the C locale, and ends it if it outlasts `limit`.
 pub fn run(program: &str, arguments: &[&str], limit: Duration) -> Result<Output> {
-    let failed = || Error::during(format!("Unable to run '{program}'"));
+    let output = exchange(command(program)?.args(arguments), None, limit)?;
+    Ok(Output {
+        stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        retcode: output.status.code().unwrap_or(1),
+    })
+}
+
+/// An installed program, set to run in the C locale.
+pub fn command(program: &str) -> Result<Command> {
     let file = installed(program).next();
     let file = file.ok_or_else(|| Error::Execution(format!("'{program}' is not installed")))?;
-    let child = Command::new(file)
-        .arg0(program)
-        .args(arguments)
-        .env("LC_ALL", "C")
-        .stdin(Stdio::null())
+    let mut command = Command::new(file);
+    command.arg0(program).env("LC_ALL", "C");
+    Ok(command)
+}
+
+/// Gives a command its input and takes its output. It is ended if it outlasts `limit`.
+pub fn exchange(
+    command: &mut Command,
+    input: Option<Vec<u8>>,
+    limit: Duration,
+) -> Result<process::Output> {
+    let file = PathBuf::from(command.get_program());
+    let program = file.file_name().unwrap_or_default().display();
+    let failed = || Error::during(format!("Unable to run '{program}'"));
+    let mut child = command
+        .stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() })
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .process_group(0)
         .spawn()
         .map_err(failed())?;
     let group = Pid::from_child(&child);
+    let wait = move || {
+        if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
+            // A program is free to leave its input unread.
+            thread::Builder::new().spawn(move || stdin.write_all(&input).ok())?;
+        }
+        child.wait_with_output()
+    };
 
     // A process stuck in the kernel outlives SIGKILL, so the wait belongs to another thread.
     let (sender, receiver) = mpsc::channel();
-    let waiter = thread::Builder::new().spawn(move || sender.send(child.wait_with_output()));
+    let waiter = thread::Builder::new().spawn(move || sender.send(wait()));
     let Some(output) = waiter.ok().and_then(|_| receiver.recv_timeout(limit).ok()) else {
         kill_process_group(group, Signal::KILL).ok();
         return Err(Error::Execution(format!("'{program}' did not finish within {limit:?}")));
     };
-    let output = output.map_err(failed())?;
-    Ok(Output {
-        stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
-        retcode: output.status.code().unwrap_or(1),
-    })
+    output.map_err(failed())
 }
 
 /// What a program prints, or else what it complained of.

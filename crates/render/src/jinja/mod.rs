@@ -11,6 +11,7 @@ mod options;
 mod path;
 mod printing;
 mod salt;
+mod stack;
 mod tags;
 mod variables;
 

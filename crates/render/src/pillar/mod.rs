@@ -16,8 +16,7 @@ use crate::Renderer;
 pub const ERRORS: &str = "_errors";
 
 /// What the files that did render hold, with the failures of the rest under [`ERRORS`].
-pub fn compile(renderer: &Renderer) -> Map {
-    let mut top = Top::read(renderer);
+pub fn compile(renderer: &Renderer, mut top: Top) -> Map {
     let (mut pillar, mut errors) = (Map::new(), Vec::new());
     for (saltenv, names) in top.matches(renderer) {
         let mut environment = files::Environment::new(renderer, &saltenv, &top, &mut errors);
@@ -28,6 +27,14 @@ pub fn compile(renderer: &Renderer) -> Map {
         pillar.insert(ERRORS, errors.into_iter().map(Value::from).collect::<Value>());
     }
     pillar
+}
+
+/// Takes out what stands under [`ERRORS`], so that no merge can replace it.
+pub fn take_errors(pillar: &mut Map) -> Vec<Value> {
+    match pillar.remove(ERRORS) {
+        Some(Value::List(errors)) => errors,
+        other => other.into_iter().filter(Value::is_truthy).collect(),
+    }
 }
 
 /// Merges `later` over `pillar`, as `pillar_source_merging_strategy` says.

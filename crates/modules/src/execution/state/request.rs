@@ -107,6 +107,7 @@ impl Request {
             saltenv: option("saltenv", &context.config.saltenv),
             pillarenv: option("pillarenv", &context.config.pillarenv),
             overrides: self.pillar.clone(),
+            ..PillarQuery::default()
         }
     }
 }
