@@ -48,7 +48,8 @@ fn an_external_pillar_that_fails_is_an_error_and_no_state_runs() {
     ] {
         let fleet = Fleet::new();
         let source = source.replace('@', fleet.path().join("solo").to_str().unwrap());
-        let config = format!("file_client: local\next_pillar:\n  - {source}\n  - cmd_yaml: 'echo b: 2'");
+        let config =
+            format!("file_client: local\next_pillar:\n  - {source}\n  - cmd_yaml: 'echo b: 2'");
         let minion = fleet.keyless_minion(Saltire, "solo", &config);
         for (path, content) in [
             ("tree/hosts/solo/sound", "1"),
