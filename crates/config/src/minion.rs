@@ -208,6 +208,7 @@ impl MinionConfig {
         all.extend(raw);
         all.insert("id", id);
         all.insert("file_client", "local");
+        all.insert("__role", "master");
         Self::from_raw(all)
     }
 
@@ -216,8 +217,14 @@ impl MinionConfig {
         let mut config = Self::of_master(raw.clone(), id)?;
         raw.insert("id", id);
         raw.insert("file_client", "local");
+        raw.insert("__role", "master");
         config.raw = raw;
         Ok(config)
+    }
+
+    /// Whether these are a master's options, and not those of a real minion.
+    pub fn is_on_master(&self) -> bool {
+        self.raw.get_str("__role") == Some("master")
     }
 
     /// The host and request port of each master, once. With `master_type: disable` there is none.

@@ -41,7 +41,7 @@ cases:
       tree/hosts/solo/m/y: "tree"
       tree/hosts/other/secret: "no"
     before: ln -s keys tree/hosts/solo/link; mkdir tree/hosts/solo/empty
-    run: salt-call --local --out=yaml pillar.item motd keys:a.pem keys:b.txt m:x m:y link empty secret unmask=True
+    run: salt-call --local --out=json pillar.item motd keys:a.pem keys:b.txt m:x m:y link empty secret unmask=True
   - name: file_tree with templates, under the roots of pillarenv
     config: |
       pillarenv: base

@@ -145,7 +145,9 @@ impl Reader<'_> {
             content.pop_if(|byte| *byte == b'\n');
         }
         if !self.options.template {
-            return Ok(Value::text_or_bytes(content));
+            // In Salt, bytes become text only on their way from a master to a minion.
+            let is_sent = self.renderer.config.is_on_master();
+            return Ok(if is_sent { Value::text_or_bytes(content) } else { Value::Bytes(content) });
         }
         let default =
             self.options.render_default.as_ref().unwrap_or(&self.renderer.config.renderer);
