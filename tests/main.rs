@@ -11,6 +11,7 @@ mod generated;
 mod interop;
 mod packages;
 mod parity;
+mod programs;
 mod python;
 mod sources;
 mod states;

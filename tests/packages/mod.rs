@@ -13,9 +13,9 @@ use crate::support::Implementation::Saltire;
 use crate::support::{Fleet, Invocation, Node, in_prepared_root, sh};
 
 /// A masterless minion in a throwaway root.
-struct Host(Node);
+pub(crate) struct Host(pub(crate) Node);
 
-fn with_host(fixture: &str, config: &str, test: impl FnOnce(&Host) + Send) {
+pub(crate) fn with_host(fixture: &str, config: &str, test: impl FnOnce(&Host) + Send) {
     in_prepared_root(fixture, || {
         let config = format!("file_client: local\n{config}");
         test(&Host(Fleet::new().keyless_minion(Saltire, "solo", &config)));
@@ -27,13 +27,13 @@ fn with_apt(test: impl FnOnce(&Host) + Send) {
 }
 
 impl Host {
-    fn call(&self, words: &[&str]) -> Invocation {
+    pub(crate) fn call(&self, words: &[&str]) -> Invocation {
         self.0.command("salt-call").args(["--out=json"]).args(words)
     }
 
     /// What a function that must succeed returns, as JSON.
     #[track_caller]
-    fn answer(&self, words: &[&str]) -> String {
+    pub(crate) fn answer(&self, words: &[&str]) -> String {
         json::dump(self.call(words).run().success().json().get("local").unwrap())
     }
 
@@ -48,7 +48,7 @@ impl Host {
     }
 
     /// The result and the comment of one state, whose arguments are the items of a YAML list.
-    fn state(&self, function: &str, arguments: &str) -> String {
+    pub(crate) fn state(&self, function: &str, arguments: &str) -> String {
         self.apply(&format!("one: {{{function}: [{arguments}]}}")).concat()
     }
 
@@ -71,7 +71,7 @@ fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in {text:?}");
 }
 
-fn read(path: &str) -> String {
+pub(crate) fn read(path: &str) -> String {
     std::fs::read_to_string(path).unwrap()
 }
 

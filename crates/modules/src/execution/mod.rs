@@ -3,10 +3,12 @@ pub(crate) mod archive;
 pub(crate) mod cmd;
 pub(crate) mod config;
 mod cp;
+pub(crate) mod cron;
 mod defaults;
 mod disk;
 mod event;
 mod file;
+pub(crate) mod git;
 mod grains;
 mod group;
 mod http;
@@ -16,17 +18,20 @@ mod matching;
 mod mine;
 mod network;
 mod pillar;
+pub(crate) mod pip;
 pub(crate) mod pkg;
 mod publish;
 pub(crate) mod service;
 mod shadow;
 mod slsutil;
+pub(crate) mod ssh;
 mod state;
 mod status;
 mod sys;
 mod templating;
 mod test;
 mod user;
+pub(crate) mod virtualenv;
 
 pub(crate) use self::grains::is_true;
 pub use self::matching::target;
@@ -43,10 +48,12 @@ pub fn builtin() -> Registry<Context> {
         .with("cmd", cmd::functions())
         .with("config", config::functions())
         .with("cp", cp::functions())
+        .with("cron", cron::functions())
         .with("defaults", defaults::functions())
         .with("disk", disk::functions())
         .with("event", event::functions())
         .with("file", file::functions())
+        .with("git", git::functions())
         .with("grains", grains::functions())
         .with("http", http::functions())
         .with("log", log::functions())
@@ -55,14 +62,17 @@ pub fn builtin() -> Registry<Context> {
         .with("mine", mine::functions())
         .with("network", network::functions())
         .with("pillar", pillar::functions())
+        .with("pip", pip::functions())
         .with("publish", publish::functions())
         .with("service", service::functions())
         .with("shadow", shadow::functions())
         .with("slsutil", slsutil::functions())
+        .with("ssh", ssh::functions())
         .with("pkg", pkg::functions())
         .with("state", state::functions())
         .with("status", status::functions())
         .with("sys", sys::functions())
         .with("test", test::functions())
         .with("user", user::functions())
+        .with("virtualenv", virtualenv::functions())
 }

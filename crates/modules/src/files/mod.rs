@@ -36,7 +36,7 @@ pub use self::digest::hash_of;
 pub(crate) use self::flags::Flags;
 pub use self::gzip::{gunzip, gzip};
 pub(crate) use self::http::Http;
-pub(crate) use self::permissions::{Entry, Mode, Permissions, kind, make_folders};
+pub(crate) use self::permissions::{Entry, Mode, Permissions, kind, make_folders, private_folder};
 pub(crate) use self::replace::{follow_links, install, put_in_place, replace};
 pub(crate) use self::roots::ANY_ENVIRONMENT;
 pub use self::roots::{Chunk, Found, Roots, leads_down};

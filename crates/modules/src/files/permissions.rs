@@ -4,7 +4,7 @@ use std::fmt;
 use std::fs::DirBuilder;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 
 use rustix::fs::{self as at, AtFlags, CWD, FileType, Gid, OFlags, Stat, Uid};
@@ -228,6 +228,12 @@ impl Permissions {
     pub(crate) fn enforce_on(&self, path: &Path, follow: bool) -> Result<Self> {
         self.enforce(Entry::at(path, follow)).map_err(Error::on(path))
     }
+}
+
+/// A temporary folder that nobody else can enter.
+pub(crate) fn private_folder() -> Result<tempfile::TempDir> {
+    let folder = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o700)).tempdir();
+    folder.map_err(Error::during("Cannot make a temporary folder"))
 }
 
 /// Makes a folder, and those above it that are missing, each with `permissions`.

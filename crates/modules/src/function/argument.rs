@@ -72,7 +72,7 @@ impl FromArgument for Items {
 
     fn from_argument(value: Value) -> Result<Self, &'static str> {
         Ok(Self(match value {
-            Value::Null => Vec::new(),
+            Value::Null | Value::Bool(false) => Vec::new(),
             Value::List(items) => items.iter().map(python::str).collect(),
             text => python::str(&text).split(',').map(|item| item.trim().to_owned()).collect(),
         }))

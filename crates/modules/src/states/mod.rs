@@ -10,10 +10,13 @@
 mod archive;
 mod beacon;
 mod cmd;
+mod cron;
 mod event;
 mod file;
+mod git;
 mod group;
 mod module;
+mod pip;
 mod pkg;
 mod pkgrepo;
 mod python;
@@ -21,10 +24,13 @@ mod report;
 mod saltutil;
 mod schedule;
 mod service;
+mod ssh_auth;
+mod ssh_known_hosts;
 mod test;
 #[cfg(test)]
 mod tests;
 mod user;
+mod virtualenv;
 
 use std::ops::Deref;
 use std::rc::Rc;
@@ -75,15 +81,21 @@ pub fn builtin() -> Registry<State> {
         .with("file", beacon::functions_of_file())
         .with("service", beacon::functions_of_service())
         .with("cmd", cmd::functions())
+        .with("cron", cron::functions())
         .with("event", event::functions())
         .with("file", file::functions())
+        .with("git", git::functions())
         .with("group", group::functions())
         .with("module", module::functions())
         .with("saltutil", saltutil::functions())
         .with("schedule", schedule::functions())
         .with("service", service::functions())
+        .with("ssh_auth", ssh_auth::functions())
+        .with("ssh_known_hosts", ssh_known_hosts::functions())
         .with("pkg", pkg::functions())
         .with("pkgrepo", pkgrepo::functions())
+        .with("pip", pip::functions())
         .with("test", test::functions())
         .with("user", user::functions())
+        .with("virtualenv", virtualenv::functions())
 }

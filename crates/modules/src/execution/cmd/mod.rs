@@ -6,6 +6,7 @@ mod environment;
 mod execute;
 mod options;
 mod process;
+mod program;
 mod script;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,7 @@ pub(crate) use self::environment::Variables;
 use self::execute::{Report, check_permitted, execute};
 pub(crate) use self::options::RunAs;
 use self::options::{All, Background, OneStream, Options, Retcode, Run, Shell};
+pub(crate) use self::program::{Finished, Program, operand};
 pub(crate) use self::text::split_words;
 use super::templating::Templating;
 use crate::files::Client;
