@@ -10,3 +10,4 @@ mod push;
 mod reactor;
 mod runners;
 mod schedule;
+mod site;

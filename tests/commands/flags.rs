@@ -23,7 +23,7 @@ fn the_version_names_both_salt_and_saltire() {
 #[test]
 fn a_flag_that_we_lack_is_refused_by_name_before_anything_runs() {
     let minion = minion();
-    for flag in ["--return=mysql", "--proxyid=x", "--resources", "--out=pony"] {
+    for flag in ["--proxyid=x", "--resources", "--out=pony"] {
         let output = minion.run("salt-call", &["--local", flag, "cmd.run", "echo ran"]);
         let output = output.exits_with(64);
         let name = flag.split('=').next().unwrap().replace("--out", "pony");

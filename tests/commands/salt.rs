@@ -14,7 +14,7 @@ const NOBODY: u32 = 65534;
 #[test]
 fn flags_that_are_not_honoured_are_refused_by_name() {
     let master = Fleet::new().master(Saltire, "");
-    let salt = "--return=x --return_config=x --return_kwargs=x --module-executors=x \
+    let salt = "--module-executors=x \
         --executor-opts=x --start-event --config-dump --hard-crash --auth=pam \
         --make-token --username=x --password=x --range --hosts";
     let run = "--async --enable-profiling --profiling-path=x --hard-crash --auth=pam";

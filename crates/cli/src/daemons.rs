@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Deref;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -11,6 +12,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use saltire_config::{CommonConfig, MasterConfig, MinionConfig, SyndicConfig, disk};
 use saltire_master::ChildProcess;
 use saltire_minion::JobProcess;
+use saltire_minion::engines::{self, EngineProcess};
 use saltire_value::Map;
 
 use crate::flags::{self, CommonFlags, Failure, LogFlags};
@@ -79,6 +81,9 @@ pub fn master() -> ExitCode {
     if let Some(process) = ChildProcess::receive() {
         return child(process);
     }
+    if let Some(process) = EngineProcess::receive() {
+        return engine(process, MasterConfig::from_raw, saltire_master::run_engine);
+    }
     flags::run(|MasterFlags { daemon }| {
         let config = MasterConfig::load(&daemon.common.config_dir, daemon.overrides("")?)?;
         let _pid_file = prepare(&config)?;
@@ -92,6 +97,9 @@ pub fn master() -> ExitCode {
 pub fn minion() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == JobProcess::FLAG) {
         return job();
+    }
+    if let Some(process) = EngineProcess::receive() {
+        return engine(process, MinionConfig::from_raw, EngineProcess::run_on_minion);
     }
     flags::run(|MinionFlags { daemon, disable_keepalive: _ }| {
         let config = MinionConfig::load(&daemon.common.config_dir, daemon.overrides("")?)?;
@@ -134,6 +142,27 @@ fn child(process: io::Result<ChildProcess>) -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             flags::warn(format_args!("A child of the master failed: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn engine<Config: Deref<Target = CommonConfig>>(
+    process: io::Result<EngineProcess>,
+    read: fn(Map) -> Result<Config, saltire_config::Error>,
+    run: fn(EngineProcess, Config),
+) -> ExitCode {
+    let configured = process
+        .and_then(|process| Ok((read(process.settings()).map_err(io::Error::other)?, process)));
+    match configured {
+        Ok((config, process)) => {
+            logging::init(&config, &config.log_file);
+            run(process, config);
+            engines::end_process();
+            ExitCode::FAILURE
+        }
+        Err(error) => {
+            flags::warn(format_args!("An engine's process could not start: {error}"));
             ExitCode::FAILURE
         }
     }

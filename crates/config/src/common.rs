@@ -5,7 +5,8 @@ use indexmap::IndexMap;
 use saltire_value::pattern::{Glob, Regex};
 use saltire_value::{Map, Value, list, map};
 
-use crate::reader::{EncryptedPath, IfPositive, MapOrPairs, Size};
+use crate::engines::{Engine, Engines};
+use crate::reader::{EncryptedPath, IfPositive, MapOrPairs, Period, Size};
 use crate::settings::Settings;
 use crate::table::options;
 use crate::{Error, EventBusFraming, HashType, LogLevel, PillarMerging, TopMerging, Warning};
@@ -50,6 +51,18 @@ options! {
 
     /// Jobs to run at set times, by name. The master's are runners.
     schedule: Map = Map::new();
+    /// The returners that get the result of every scheduled job.
+    schedule_returner: Vec<String>;
+    /// How long one call of a returner may take. Salt has no such option, and no limit.
+    returner_timeout: Duration as Period = 60;
+    /// More folders with a site's own returners.
+    returner_dirs: Vec<PathBuf> = list![];
+    /// The site's own engines that the daemon keeps running, each with its arguments.
+    engines: Vec<Engine> as Engines = list![];
+    /// More folders with a site's own engines.
+    engines_dirs: Vec<PathBuf> = list![];
+    /// More folders with a site's own external pillars.
+    pillar_dirs: Vec<PathBuf> = list![];
     /// The largest event on the bus; the values of a larger one are trimmed.
     max_event_size: usize as Size = 1_048_576;
     /// How events are framed for Python clients: Salt 3006 needs `length_prefixed`.

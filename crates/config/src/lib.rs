@@ -7,6 +7,7 @@ mod address;
 mod choices;
 mod common;
 pub mod disk;
+mod engines;
 mod files;
 pub mod host;
 mod identity;
@@ -31,6 +32,7 @@ pub use choices::{
     PillarCacheBackend, PillarMerging, SigningAlgorithm, StartupStates, SyndicFailover, TopMerging,
 };
 pub use common::{CommonConfig, FileRoots};
+pub use engines::Engine;
 pub use files::default_config_dir;
 pub use identity::RemoveDomain;
 pub use master::MasterConfig;

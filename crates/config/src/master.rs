@@ -140,6 +140,18 @@ options! {
     reactor_worker_hwm: usize as Size = 10_000;
     /// How long a reactor file may take to render. Salt has no such option, and no limit.
     reactor_render_timeout: Duration as Period = 60;
+    /// The returners that are given the events on the bus.
+    event_return: Vec<String> = "";
+    /// How many events are collected for one call of such a returner.
+    event_return_queue: usize = 0;
+    /// How long an event may wait for that many; 0 is for ever.
+    event_return_queue_max_seconds: Option<Duration> as IfPositive<Duration> = 0;
+    /// If set, the only tags whose events they are given.
+    event_return_whitelist: Vec<Glob> = list![];
+    /// The tags whose events they are not given.
+    event_return_blacklist: Vec<Glob> = list![];
+    /// More folders with a site's own runners.
+    runner_dirs: Vec<PathBuf> = list![];
     /// Store runners' results as jobs.
     runner_returns: bool = true;
     /// For minions whose ids match each regular expression, the functions that they may publish.

@@ -1,5 +1,5 @@
 use std::ops::{Deref, DerefMut};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indexmap::IndexSet;
@@ -165,8 +165,12 @@ options! {
     top_file: Option<String> = "";
     /// Run the schedule even before the first link to a master is up.
     scheduler_before_connect: bool = false;
+    /// The returners that get the result of every published job, and of `salt-call`.
+    r#return: Vec<String>;
     /// What to watch on this host, and fire events about.
     beacons: Map;
+    /// More folders with a site's own beacons.
+    beacons_dirs: Vec<PathBuf> = list![];
     /// Run the beacons even before the first link to a master is up.
     beacons_before_connect: bool = false;
     /// How often a beacon that has no `interval` looks.

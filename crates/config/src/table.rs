@@ -24,6 +24,11 @@ impl Declaration {
     }
 }
 
+/// A field's name as a key: `r#return` is `return`.
+pub(crate) const fn unraw(field: &str) -> &str {
+    if matches!(field.as_bytes(), [b'r', b'#', ..]) { field.split_at(2).1 } else { field }
+}
+
 /// Declares options as `/// Help.` and `key: Type = default;`.
 ///
 /// `key: Type as Other` reads the value with `Other`'s [`Reader`](crate::reader::Reader). An option
@@ -48,7 +53,7 @@ macro_rules! options {
         impl $name {
             pub(crate) const OPTIONS: &[$crate::table::Declaration] = &[$(
                 $crate::table::Declaration {
-                    key: stringify!($key),
+                    key: $crate::table::unraw(stringify!($key)),
                     default: || options!(@default $($default)?),
                     #[cfg(test)]
                     kind: <options!(@reader $($reader,)? $type) as $crate::reader::Reader>::kind,
@@ -63,8 +68,9 @@ macro_rules! options {
             ) -> Result<Self, $crate::Error> {
                 Ok(Self {
                     $($field,)*
-                    $($key: settings
-                        .read::<options!(@reader $($reader,)? $type)>(stringify!($key))?,)*
+                    $($key: settings.read::<options!(@reader $($reader,)? $type)>(
+                        $crate::table::unraw(stringify!($key)),
+                    )?,)*
                 })
             }
         }

@@ -46,12 +46,12 @@ pub(crate) const REFUSALS: &[Refusal] = &[
     Refusal {
         only_for: Some(Role::Master),
         purpose: "picks where jobs, events or keys are stored",
-        keys: "master_job_cache ext_job_cache event_return cache keys.cache_driver cluster_id",
+        keys: "master_job_cache ext_job_cache cache keys.cache_driver cluster_id",
     },
     Refusal {
         only_for: Some(Role::Minion),
         purpose: "picks where results are stored",
-        keys: "return ext_job_cache",
+        keys: "ext_job_cache",
     },
     Refusal {
         only_for: Some(Role::Minion),

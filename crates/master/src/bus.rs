@@ -19,10 +19,18 @@ use tokio::task::JoinSet;
 pub struct Bus {
     listeners: Arc<Mutex<HashMap<u64, Outbox>>>,
     muted: Arc<Mutex<HashSet<String>>>,
-    /// The reactor, which is there from before the first event.
-    subscriber: Option<mpsc::Sender<Heard>>,
+    subscribers: Arc<[Subscriber]>,
     framing: Framing,
     max_size: usize,
+}
+
+/// A part of the master that hears events, and is there from before the first.
+pub struct Subscriber {
+    pub events: mpsc::Sender<Heard>,
+    /// Picks events by their tags.
+    pub wants: Box<dyn Fn(&str) -> bool + Send + Sync>,
+    /// What the log says before the tag of an event that finds no room.
+    pub loss: String,
 }
 
 pub struct Muted<'a> {
@@ -52,7 +60,7 @@ impl Heard {
 impl Bus {
     pub fn start(
         config: &MasterConfig,
-        subscriber: Option<mpsc::Sender<Heard>>,
+        subscribers: Vec<Subscriber>,
         tasks: &mut JoinSet<()>,
     ) -> io::Result<Self> {
         let framing = match config.event_bus_framing {
@@ -62,7 +70,7 @@ impl Bus {
         let bus = Self {
             listeners: Arc::default(),
             muted: Arc::default(),
-            subscriber,
+            subscribers: subscribers.into(),
             framing,
             max_size: config.max_event_size,
         };
@@ -74,7 +82,7 @@ impl Bus {
 
     /// `data` is not even built if nobody listens.
     pub fn fire(&self, tag: impl ToString, data: impl FnOnce() -> Map) {
-        if self.subscriber.is_some() || !lock(&self.listeners).is_empty() {
+        if !self.subscribers.is_empty() || !lock(&self.listeners).is_empty() {
             self.relay(Event::new(tag.to_string(), data(), Timestamp::now()));
         }
     }
@@ -92,9 +100,12 @@ impl Bus {
         let tag = event.tag.clone();
         let message = Bytes::from(event.encode(self.framing, self.max_size));
         lock(&self.listeners).values().for_each(|listener| listener.send(message.clone()));
-        let offered = self.subscriber.as_ref().map(|it| it.try_send(Heard { tag, message }));
-        if let Some(Err(TrySendError::Full(Heard { tag, .. }))) = offered {
-            tracing::error!("No reaction to {tag}: it is dropped, as the reactor's inbox is full");
+        for Subscriber { events, loss, .. } in self.subscribers.iter().filter(|it| (it.wants)(&tag))
+        {
+            let heard = Heard { tag: tag.clone(), message: message.clone() };
+            if let Err(TrySendError::Full(_)) = events.try_send(heard) {
+                tracing::error!("{loss} {tag}: it is dropped, as too many events are waiting");
+            }
         }
     }
 

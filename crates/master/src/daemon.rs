@@ -6,9 +6,11 @@ use std::time::Duration;
 use std::{io, thread};
 
 use saltire_config::{MasterConfig, disk};
+use saltire_minion::engines::{self, EngineProcess, Surroundings};
 use saltire_modules::files::Roots;
 use saltire_protocol::classic::VERSION;
 use saltire_protocol::{MinionId, local};
+use saltire_value::Map;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
@@ -23,9 +25,10 @@ use crate::minion_data::Bank;
 use crate::native::{Link, Links, Role};
 use crate::pillar::Pillars;
 use crate::reactor::{self, Reactor};
+use crate::returners::EventReturn;
 use crate::store::Sqlite;
 use crate::workers::Workers;
-use crate::{commands, maintenance, ports, presence};
+use crate::{commands, maintenance, ports, presence, runners};
 
 pub(crate) struct Master {
     pub config: Arc<MasterConfig>,
@@ -78,6 +81,12 @@ pub fn run(config: MasterConfig) -> io::Result<()> {
     end
 }
 
+/// What the process of one of the master's engines does.
+pub fn run_engine(process: EngineProcess, config: MasterConfig) {
+    let context = runners::Context::unwatched(config);
+    process.run(&context.python, &context);
+}
+
 async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
@@ -95,6 +104,8 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     let mut tasks = JoinSet::new();
     let (jobs, inbox) = Jobs::new();
     let (to_reactor, events) = reactor.as_ref().map(|_| reactor::inbox()).unzip();
+    let (event_return, mut subscribers) = EventReturn::start(&config);
+    subscribers.extend(to_reactor);
     let master = Arc::new(Master {
         admissions: Admissions::new(keys.clone(), Arc::clone(&config)),
         accepted: AcceptedKeys::new(keys),
@@ -106,7 +117,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
         grains: Bank::of_grains(&config),
         pillars: Pillars::new(&config),
         roots: Roots::new(&config),
-        bus: Bus::start(&config, to_reactor, &mut tasks)?,
+        bus: Bus::start(&config, subscribers, &mut tasks)?,
         sign_in_workers: Workers::start("sign-in")?,
         pillar_workers: Workers::start("pillar")?,
         config: Arc::clone(&config),
@@ -119,6 +130,9 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     let keeper = thread::Builder::new().name("keeper".into()).spawn(|| keeper.run(inbox))?;
     if let Some((reactor, events)) = master.reactor.clone().zip(events) {
         tasks.spawn(reactor::run(Arc::clone(&master), reactor, events));
+    }
+    if event_return.is_on() {
+        master.bus.fire("salt/event_listen/start", Map::new);
     }
 
     // The ports open last: whoever sees them open can count on all the rest.
@@ -136,6 +150,13 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     tasks.spawn(ports::serve_requests(Arc::clone(&master), request_port));
     tasks.spawn(crate::schedule::run(Arc::clone(&master)));
     tasks.spawn(maintenance::run(Arc::clone(&master)));
+    for engine in config.engines.clone() {
+        let settings = config.raw.clone();
+        tasks.spawn(engines::keep_running("salt-master", engine, move || Surroundings {
+            settings: settings.clone(),
+            ..Surroundings::default()
+        }));
+    }
 
     // None of these parts ends by itself. Without one, it is better to exit than to stay half alive.
     let end = tokio::select! {
@@ -147,6 +168,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     tasks.shutdown().await;
     master.jobs.stop().await;
     keeper.join().ok();
+    event_return.stop().await;
     master.clear.stop()?;
     disk::remove(&local_socket)?;
     end

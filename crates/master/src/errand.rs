@@ -80,7 +80,7 @@ pub fn serve(config: MasterConfig, mut pipes: Pipes) -> io::Result<()> {
     let context = runners::Context::new(config, jid, user, Box::new(Log));
     let ended = |Outcome { value, retcode, .. }| Ended { value, retcode };
     let result = match kind {
-        Kind::Runner => context.run(&runners::builtin(), &fun, arguments).map(ended),
+        Kind::Runner => context.run(&fun, arguments).map(ended),
         Kind::Wheel => context.run_wheel(&fun, arguments).map(ended),
         Kind::Caller => call(&context, &fun, arguments),
     };
@@ -112,7 +112,7 @@ impl Console for Log {
         Ok(())
     }
 
-    fn progress(&self, event: Map) {
-        tracing::debug!("{event:?}");
+    fn show(&self, data: &Value, _outputter: Option<&str>) {
+        tracing::debug!("{data:?}");
     }
 }

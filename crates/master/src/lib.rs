@@ -21,6 +21,7 @@ mod ports;
 mod presence;
 mod reactor;
 mod requests;
+mod returners;
 pub mod runners;
 mod schedule;
 pub mod store;
@@ -30,5 +31,5 @@ pub mod wheel;
 mod workers;
 
 pub use child::ChildProcess;
-pub use daemon::run;
+pub use daemon::{run, run_engine};
 pub use minion_data::forget_minion;

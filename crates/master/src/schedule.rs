@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use saltire_minion::running_jobs;
 use saltire_minion::schedule::{Agenda, Now, Run, Store};
 use saltire_modules::function::Arguments;
+use saltire_modules::returners;
 use saltire_protocol::Jid;
 use saltire_value::{Map, Value, map};
 use serde::{Deserialize, Serialize};
@@ -68,7 +69,9 @@ fn keep_running(master: &Master, started: &mut Vec<Started>) {
 
 /// Several functions run in turn, each as a job of its own.
 async fn carry_out(master: Arc<Master>, run: Run, jid: Jid) {
-    let Run { label, command, options, is_reported } = run;
+    let Run { label, command, mut options, is_reported } = run;
+    let configured = master.config.schedule_returner.clone().into();
+    let returners = returners::names(options.remove("ret").into_iter().chain([configured]));
     let jids = std::iter::once(jid).chain(std::iter::repeat_with(new_jid));
     for ((fun, arg), jid) in command.calls().into_iter().zip(jids) {
         tracing::info!("Running scheduled job '{label}' as job {jid}");
@@ -84,7 +87,15 @@ async fn carry_out(master: Arc<Master>, run: Run, jid: Jid) {
         };
         load.insert("return", result.unwrap_or_else(failure));
         if is_reported {
-            master.bus.fire(format_args!("__schedule_return"), || load);
+            master.bus.fire(format_args!("__schedule_return"), || load.clone());
+        }
+        if !returners.is_empty() {
+            let (config, names, label) =
+                (Arc::clone(&master.config), returners.clone(), label.clone());
+            // They do not count towards `maxrunning`, and `returner_timeout` bounds how many there are.
+            tokio::spawn(
+                async move { crate::returners::give(&config, &names, &label, &load).await },
+            );
         }
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use saltire_config::{FileClient, MinionConfig};
 use saltire_modules::function::Registry;
-use saltire_modules::{Context, JobDetails, Outcome, Services};
+use saltire_modules::{Context, JobDetails, Outcome, Services, returners};
 use saltire_protocol::job::JobReturn;
 use saltire_protocol::request::Request;
-use saltire_value::Map;
+use saltire_value::{Map, map};
 
 use crate::jobs::{Listing, result_of};
 use crate::services::{self, Remote};
@@ -60,6 +60,18 @@ impl Caller {
             grains.map(Arc::new),
         );
         Ok(Self { context, remote, _listing })
+    }
+
+    /// Gives a result to the returners of the option `return`. `details` is as for [`Self::report`].
+    pub fn give_to_returners(&self, outcome: Outcome, details: Map) {
+        let names = returners::names([self.context.config.r#return.clone().into()]);
+        let Outcome { value, retcode, success, outputter } = outcome;
+        let jid = self.context.job.get("jid").cloned();
+        let mut result = map! { "jid" => jid, "return" => value, "retcode" => retcode };
+        result.extend(outputter.map(|name| ("out".into(), name.into())));
+        result.extend(details);
+        result.insert("success", success);
+        returners::give(&self.context, &names, result);
     }
 
     /// Has the master, if there is one, store a result. `details` has `fun`, `fun_args` and any `metadata`.

@@ -11,7 +11,7 @@ use saltire_modules::{Error, Result};
 use saltire_value::{Map, Value};
 
 const SUFFIXES: [&str; 4] = ["py", "pyx", "so", "zip"];
-const RUN_KINDS: &str = "modules states grains utils";
+const RUN_KINDS: &str = "modules states grains utils runners pillar beacons returners engines";
 
 /// Each is the names of modules, or a dict of those by kind, and replaces the option of its name.
 #[derive(Parameters)]

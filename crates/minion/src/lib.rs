@@ -5,6 +5,7 @@ mod bus;
 mod call;
 mod daemon;
 mod doctor;
+pub mod engines;
 pub mod extensions;
 mod identity;
 mod jobs;

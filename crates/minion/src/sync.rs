@@ -5,6 +5,7 @@ use saltire_modules::function::{Function, Items, Kwargs, Parameters};
 use saltire_modules::{Context, Error, Result, function, functions};
 use saltire_value::Map;
 
+use crate::beacons::{self, Edition};
 use crate::extensions::{self, Filters, Syncer};
 
 /// In the order of Salt's report.
@@ -30,8 +31,12 @@ impl Options {
             given => given,
         };
         let (config, files) = (&context.config, &*context.services.files);
+        let beacons = Edition::of(config);
         let changed = work(&Syncer { config, files, saltenvs, filters: &self.filters });
         context.python().reload();
+        if Edition::of(config) != beacons {
+            beacons::after_sync(config).map_err(Error::during("The beacons were not restarted"))?;
+        }
         changed
     }
 

@@ -16,6 +16,7 @@ mod gpg;
 pub mod grains;
 pub mod mine;
 pub mod python;
+pub mod returners;
 pub mod states;
 mod system;
 #[cfg(test)]

@@ -72,7 +72,7 @@ fn a_broken_reactor_file_is_logged_with_its_line_and_costs_no_other() {
 fn a_bad_reaction_is_refused_by_name_and_the_rest_of_its_file_runs() {
     let cases = [
         ("local.test.ping: []", "it has no `tgt`"),
-        ("local.test.ping: [tgt: web, ret: mysql]", "does not support `ret`"),
+        ("local.test.ping: [tgt: web, eauth: pam]", "does not support `eauth`"),
         ("local.test.ping: [tgt: web, tgt_type: range]", "`tgt_type` is bad"),
         ("local.test.ping: [tgt: web, timeout: -1]", "`timeout` must be a number"),
         ("local.test.ping: [tgt: web, jid: ../x]", "`jid` is bad"),

@@ -77,6 +77,10 @@ pub(super) struct Flags {
     #[arg(long = "set-metadata", value_name = "YAML")]
     pub metadata: Option<String>,
 
+    /// Give the result to these returners, parted by commas, in place of the configured ones
+    #[arg(long = "return", value_name = "RETURNERS")]
+    returners: Option<String>,
+
     /// Do not report the result to the master
     #[arg(long)]
     pub no_return_event: bool,
@@ -109,8 +113,6 @@ struct Unsupported {
     module_executors: Option<String>,
     #[arg(hide = true, long)]
     executor_opts: Option<String>,
-    #[arg(hide = true, long)]
-    r#return: Option<String>,
     #[arg(hide = true, short = 'r', long = "resources")]
     resources_dispatch: bool,
     #[arg(hide = true, long = "tgt")]
@@ -133,6 +135,9 @@ impl Flags {
             if let Some(value) = value.as_ref().filter(|value| !value.is_empty()) {
                 options.insert(option, value);
             }
+        }
+        if let Some(returners) = &self.returners {
+            options.insert("return", returners);
         }
         if let Some(seconds) = self.auth_timeout {
             options.insert("auth_timeout", seconds);

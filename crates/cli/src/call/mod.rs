@@ -122,12 +122,17 @@ fn call(
 
     // A name that is only the start of some gets their help, and that is no job's result.
     let has_run = caller.context.function(function).is_ok();
+    let for_returners = (has_run && !caller.context.config.r#return.is_empty())
+        .then(|| (outcome.clone(), details.clone()));
     if has_run
         && !flags.no_return_event
         && let Err(error) = caller.report(outcome, details)
     {
         // The work is done. Failing now would invite a script to do it again.
         tracing::error!("The master was not told this result: {error}");
+    }
+    if let Some((outcome, details)) = for_returners {
+        caller.give_to_returners(outcome, details);
     }
     printed.map(|()| exit_code(retcode, flags.retcode_passthrough))
 }

@@ -7,12 +7,12 @@ use std::rc::Rc;
 use clap::Parser;
 use jiff::Timestamp;
 use nix::unistd::{Uid, User};
-use saltire_master::runners::{self, Console, Context};
+use saltire_master::runners::{Console, Context};
 use saltire_modules::Error;
-use saltire_modules::function::{Arguments, Registry};
+use saltire_modules::function::Arguments;
 use saltire_protocol::Jid;
 use saltire_value::pattern::Glob;
-use saltire_value::{Map, args, map};
+use saltire_value::{Value, args, map};
 
 use crate::flags::{ArgumentFlags, CommonFlags, Failure, LogFlags, OutputFlags, Printer, warn};
 use crate::salt::{EauthFlags, load_config};
@@ -40,7 +40,7 @@ struct Flags {
     #[arg(long, value_parser = timed_jid)]
     jid: Option<Jid>,
 
-    /// Do not collect this host's grains, which no runner here does anyway
+    /// Do not collect this host's grains, which happens only on demand anyway
     #[arg(long)]
     skip_grains: bool,
 
@@ -85,29 +85,32 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     ])?;
     let config = load_config(&flags.common, &flags.log, flags.timeout)?;
     let printer = Printer::new(&flags.output, &config)?;
-    let runners = runners::builtin();
+    let jid = flags.jid.unwrap_or_else(|| Jid::at(Timestamp::now()));
+    let printer = Rc::new(printer);
+    let screen = Screen { printer: Rc::clone(&printer), quiet: flags.quiet };
+    let new_context =
+        || Context::new(config.clone(), jid.clone(), user(), Box::new(screen.clone()));
     let (name, words) = match (flags.words.split_first(), flags.doc) {
-        (None, _) => return print_help(&printer, &runners, "*"),
-        (Some((name, [])), true) => return print_help(&printer, &runners, name),
+        (None, _) => return print_help(&printer, &new_context(), "*"),
+        (Some((name, [])), true) => return print_help(&printer, &new_context(), name),
         (Some(_), true) => return Err(Failure::usage("-d takes at most one module or function")),
         (Some(call), false) => call,
     };
 
-    let jid = flags.jid.unwrap_or_else(|| Jid::at(Timestamp::now()));
     if config.show_jid {
         printer.line(format_args!("jid: {jid}"))?;
     }
-    if flags.r#async && runners.get(name).is_ok() {
+    // This context ends here, as its Python would not be a child of the process that goes on.
+    if flags.r#async && new_context().runner(name).is_ok() {
         detach(&printer, &jid)?;
     }
-    let screen = Screen { printer: Rc::new(printer), quiet: flags.quiet };
-    let context = Context::new(config, jid, user(), Box::new(screen.clone()));
+    let context = new_context();
     let parsed = args::Arguments::parse(words, &flags.arguments.no_parse());
     let args::Arguments { positional, keywords } = args::split(parsed.into_wire());
-    let error = match context.run(&runners, name, Arguments { positional, keyword: keywords }) {
+    let error = match context.run(name, Arguments { positional, keyword: keywords }) {
         Ok(outcome) => {
             if !flags.quiet {
-                screen.printer.print(&outcome.value, outcome.outputter.as_deref(), 0)?;
+                printer.print(&outcome.value, outcome.outputter.as_deref(), 0)?;
             }
             // Only the low byte reaches the shell, and 256 must not pass for success.
             return Ok((outcome.retcode as u8).max((outcome.retcode != 0).into()).into());
@@ -137,22 +140,21 @@ fn detach(printer: &Printer, jid: &Jid) -> Result<(), Failure> {
 }
 
 /// `wanted` is a runner, a module or a glob.
-fn print_help(
-    printer: &Printer,
-    runners: &Registry<Context>,
-    wanted: &str,
-) -> Result<ExitCode, Failure> {
+fn print_help(printer: &Printer, context: &Context, wanted: &str) -> Result<ExitCode, Failure> {
     let globs = [Glob::new(wanted), Glob::new(&format!("{}.*", wanted.trim_end_matches('.')))];
-    let mut found =
-        runners.iter().filter(|(name, _)| globs.iter().any(|glob| glob.matches(name))).peekable();
+    let mut found = context
+        .help()
+        .into_iter()
+        .filter(|(name, _)| globs.iter().any(|glob| glob.matches(name)))
+        .peekable();
     if found.peek().is_none() {
         return Err(Failure::new(Error::Unknown(wanted.to_owned())));
     }
-    for (name, runner) in found {
+    for (name, help) in found {
         if printer.is_json() {
-            printer.print(&map! { name => runner.help }.into(), None, 0)?;
+            printer.print(&map! { name => help }.into(), None, 0)?;
         } else {
-            let help = runner.help.replace('\n', "\n    ").replace("    \n", "\n");
+            let help = help.replace('\n', "\n    ").replace("    \n", "\n");
             printer.line(format_args!("{name}:\n\n    {help}\n"))?;
         }
     }
@@ -178,9 +180,8 @@ impl Console for Screen {
         writeln!(io::stdout(), "{}", self.printer.style().clean_text(text))
     }
 
-    fn progress(&self, event: Map) {
-        let data = map! { "suffix" => "progress", "event" => event }.into();
-        if !self.quiet && self.printer.print(&data, None, 0).is_err() {
+    fn show(&self, data: &Value, outputter: Option<&str>) {
+        if !self.quiet && self.printer.print(data, outputter, 0).is_err() {
             warn("Progress cannot be shown.");
         }
     }

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser};
 use saltire_client::BatchSize;
-use saltire_value::{Map, args};
+use saltire_value::{Map, args, map};
 
 use super::targeting::{MoreTargetFlags, TargetFlags};
 use crate::flags::{ArgumentFlags, CommonFlags, Failure, LogFlags, OutputFlags};
@@ -75,6 +75,18 @@ pub struct Flags {
     #[arg(long, value_name = "YAML")]
     metadata: Option<String>,
 
+    /// Have each minion also give its result to these returners, parted by commas
+    #[arg(long = "return", value_name = "RETURNERS")]
+    ret: Option<String>,
+
+    /// The prefix under which the returners find other settings than their usual ones
+    #[arg(long = "return_config", value_name = "NAME")]
+    ret_config: Option<String>,
+
+    /// A dict in YAML, which replaces single settings of the returners
+    #[arg(long = "return_kwargs", value_name = "YAML", value_parser = dict)]
+    ret_kwargs: Option<Map>,
+
     #[command(flatten)]
     pub arguments: ArgumentFlags,
     #[command(flatten)]
@@ -97,8 +109,19 @@ impl Flags {
     /// The optional fields of the job.
     pub fn job_options(&self) -> Map {
         let metadata = self.metadata.iter().filter(|yaml| !yaml.is_empty());
-        metadata.map(|yaml| ("metadata", args::yamlify(yaml))).collect()
+        let options = map! {
+            "ret" => self.ret.clone(),
+            "ret_config" => self.ret_config.clone(),
+            "ret_kwargs" => self.ret_kwargs.clone(),
+        };
+        let mut options: Map = options.into_iter().filter(|(_, it)| it.is_truthy()).collect();
+        options.extend(metadata.map(|yaml| ("metadata".into(), args::yamlify(yaml))));
+        options
     }
+}
+
+fn dict(yaml: &str) -> Result<Map, &'static str> {
+    args::yamlify(yaml).into_map().ok_or("expected a dict, such as '{db: jobs}'")
 }
 
 #[derive(Args, Debug)]
@@ -134,12 +157,6 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 #[derive(Args, Debug)]
 pub struct Unsupported {
     #[arg(hide = true, long)]
-    r#return: Option<String>,
-    #[arg(hide = true, long = "return_config")]
-    return_config: Option<String>,
-    #[arg(hide = true, long = "return_kwargs")]
-    return_kwargs: Option<String>,
-    #[arg(hide = true, long)]
     module_executors: Option<String>,
     #[arg(hide = true, long)]
     executor_opts: Option<String>,
@@ -157,9 +174,6 @@ impl Unsupported {
     pub fn refuse(&self) -> Result<(), Failure> {
         self.eauth.refuse()?;
         Failure::refuse_unsupported(&[
-            ("--return", self.r#return.is_some()),
-            ("--return_config", self.return_config.is_some()),
-            ("--return_kwargs", self.return_kwargs.is_some()),
             ("--module-executors", self.module_executors.is_some()),
             ("--executor-opts", self.executor_opts.is_some()),
             ("--start-event", self.start_event),

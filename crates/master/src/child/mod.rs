@@ -30,10 +30,11 @@ pub enum Role {
     Pillars,
     Reactions,
     Errand,
+    Returner,
 }
 
 impl Role {
-    const ALL: [Self; 3] = [Self::Pillars, Self::Reactions, Self::Errand];
+    const ALL: [Self; 4] = [Self::Pillars, Self::Reactions, Self::Errand, Self::Returner];
 
     /// The first argument of a `salt-master` that is to be such a child.
     fn flag(self) -> &'static str {
@@ -41,6 +42,7 @@ impl Role {
             Self::Pillars => "--compile-pillars",
             Self::Reactions => "--render-reactions",
             Self::Errand => "--run-errand",
+            Self::Returner => "--run-returner",
         }
     }
 }

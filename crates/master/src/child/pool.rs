@@ -1,4 +1,4 @@
-//! Children that render templates. They start when needed, and do one task at a time.
+//! Children that render templates or run returners. They start when needed, and do one task at a time.
 
 use std::collections::HashMap;
 use std::hash::Hash;

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Role, frame};
-use crate::{errand, pillar, reactor};
+use crate::{errand, pillar, reactor, returners};
 
 /// This process, if a master has started it as its child.
 pub struct ChildProcess {
@@ -37,6 +37,7 @@ impl ChildProcess {
             Role::Pillars => c"salt-pillar",
             Role::Reactions => c"salt-reactor",
             Role::Errand => c"salt-runner",
+            Role::Returner => c"salt-returner",
         })?;
         // The commands that templates and runners start must not get at the pipes.
         let mut input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
@@ -53,6 +54,7 @@ impl ChildProcess {
             Role::Pillars => pillar::serve(&self.config, self.pipes),
             Role::Reactions => reactor::serve(&self.config, self.pipes),
             Role::Errand => errand::serve(self.config, self.pipes),
+            Role::Returner => returners::serve(self.config, self.pipes),
         }
     }
 }

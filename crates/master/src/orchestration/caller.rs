@@ -89,11 +89,10 @@ impl Caller {
         if self.depth >= MAX_DEPTH {
             return Err(Error::Execution(format!("Runners nest over {MAX_DEPTH} deep")));
         }
-        let functions = match kind {
-            Kind::Runner => runners::builtin(),
-            Kind::Wheel => crate::wheel::builtin(),
-        };
-        let parameters = (functions.get(name)?.parameters)();
+        let (config, user) = (self.config.clone(), self.user.clone());
+        let mut context = runners::Context::new(config, new_jid(), user, Box::new(Log));
+        context.depth = self.depth + 1;
+        let parameters = context.find(kind, name)?.parameters();
         let inherited =
             map! { "saltenv" => saltenv, "orchestration_jid" => self.orchestration.as_ref() };
         for parameter in parameters.iter().skip(arguments.positional.len()) {
@@ -109,11 +108,7 @@ impl Caller {
             Kind::Wheel => map! { "args" => keyword },
         });
         self.announce(step);
-
-        let (config, user) = (self.config.clone(), self.user.clone());
-        let mut context = runners::Context::new(config, new_jid(), user, Box::new(Log));
-        context.depth = self.depth + 1;
-        Ok(context.execute(kind, &functions, name, arguments))
+        Ok(context.execute(kind, name, arguments))
     }
 }
 

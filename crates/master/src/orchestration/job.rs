@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use saltire_client::{BatchSize, Batching, Client, Step};
+use saltire_config::MasterConfig;
 use saltire_modules::function::{Kwargs, Parameters};
 use saltire_modules::{Error, Result};
 use saltire_protocol::delivery::{Absence, Closure, State};
@@ -10,7 +11,7 @@ use saltire_protocol::job::{Answer, Command, Return, Verdict};
 use saltire_protocol::local::Publish;
 use saltire_protocol::{Jid, MinionId};
 use saltire_target::Target;
-use saltire_value::{Map, Value, args, python};
+use saltire_value::{Map, Value, args, from_value, map, python};
 
 use super::Caller;
 use crate::runners::failed;
@@ -23,7 +24,8 @@ const FORWARDED: [&str; 3] = ["metadata", "ret_config", "ret_kwargs"];
 #[derive(Parameters)]
 pub(crate) struct Job {
     pub tgt: Value,
-    pub fun: String,
+    /// A name, or a list of names with a list of arguments for each.
+    pub fun: Value,
     pub arg: Option<Value>,
     pub timeout: Option<Seconds>,
     #[default("glob")]
@@ -44,9 +46,8 @@ pub(crate) struct Answers {
 }
 
 impl Job {
-    pub fn send(self, caller: &Caller) -> Result<Answers> {
-        let (config, mut given) = (&caller.config, self.kwargs);
-        given.refuse("ssh roster jid")?;
+    pub fn send(mut self, caller: &Caller) -> Result<Answers> {
+        let (config, given) = (&caller.config, &mut self.kwargs);
         let size = given.take::<Option<Value>>("batch")?.filter(Value::is_truthy);
         let size = size.map(|size| python::str(&size).parse::<BatchSize>()).transpose();
         let size = size.map_err(failed)?;
@@ -56,18 +57,7 @@ impl Job {
         let subset = given.take::<Option<i64>>("subset")?.filter(|count| *count != 0);
         let subset = subset.map(usize::try_from).transpose().map_err(Error::during("subset"))?;
 
-        let mut target = target(self.tgt, &self.tgt_type)?;
-        target.delimiter = given.take("delimiter")?;
-        let target = target.expand_nodegroups(&config.nodegroups).map_err(failed)?;
-        let keywords = self.kwarg.unwrap_or_default();
-        let arg = args::Arguments { positional: positional(self.arg), keywords }.into_wire();
-        let timeout = self.timeout.map(|it| it.0).filter(|it| !it.is_zero());
-        let command = Command::single(self.fun, arg);
-        let mut job = saltire_client::request(command, target, timeout.unwrap_or(config.timeout));
-        let options = FORWARDED.into_iter().filter_map(|key| Some((key, given.0.remove(key)?)));
-        job.options = options.chain([("ret", self.ret)]).filter(|(_, it)| it.is_truthy()).collect();
-        given.warn_unused();
-
+        let mut job = self.into_request(config)?;
         let (client, mut answers) = (caller.client(), Answers::default());
         if let Some(count) = subset {
             job.target = answers.draw(&client, &job, count).map_err(failed)?;
@@ -78,6 +68,40 @@ impl Job {
         }
         .map_err(failed)?;
         Ok(answers)
+    }
+
+    /// Sends it without waiting. Gives its `jid` and its `minions`, unless none matches.
+    pub fn publish(mut self, caller: &Caller) -> Result<Map> {
+        self.kwargs.refuse("batch subset")?;
+        let job = Publish { wait: false, ..self.into_request(&caller.config)? };
+        let published = caller.client().publish(job).map_err(failed)?;
+        let minions: Value = published.matched.minions.iter().collect();
+        Ok(published
+            .jid
+            .map(|jid| map! { "jid" => &jid, "minions" => minions })
+            .unwrap_or_default())
+    }
+
+    fn into_request(self, config: &MasterConfig) -> Result<Publish> {
+        let mut given = self.kwargs;
+        given.refuse("ssh roster jid")?;
+        let mut target = target(self.tgt, &self.tgt_type)?;
+        target.delimiter = given.take("delimiter")?;
+        let target = target.expand_nodegroups(&config.nodegroups).map_err(failed)?;
+        let keywords = self.kwarg.unwrap_or_default();
+        let arg = args::Arguments { positional: positional(self.arg), keywords }.into_wire();
+        let timeout = self.timeout.map(|it| it.0).filter(|it| !it.is_zero());
+        let command = match self.fun {
+            several @ Value::List(_) => {
+                from_value(map! { "fun" => several, "arg" => arg }).map_err(failed)?
+            }
+            one => Command::single(python::str(&one), arg),
+        };
+        let mut job = saltire_client::request(command, target, timeout.unwrap_or(config.timeout));
+        let options = FORWARDED.into_iter().filter_map(|key| Some((key, given.0.remove(key)?)));
+        job.options = options.chain([("ret", self.ret)]).filter(|(_, it)| it.is_truthy()).collect();
+        given.warn_unused();
+        Ok(job)
     }
 }
 

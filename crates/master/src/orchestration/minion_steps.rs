@@ -73,7 +73,8 @@ impl Sending {
         let Self { tgt, tgt_type, timeout, ret, .. } = self;
         let (fun, arg, kwarg) = (fun.to_owned(), Some(arg.into()), Some(kwarg));
         Watch::prepare(state, &caller);
-        let answers = Job { tgt, fun, arg, timeout, tgt_type, ret, kwarg, kwargs }.send(&caller)?;
+        let answers = Job { tgt, fun: fun.into(), arg, timeout, tgt_type, ret, kwarg, kwargs }
+            .send(&caller)?;
         Watch::note(&answers);
 
         let (mut results, mut warnings) = (answers.by_minion, Vec::new());

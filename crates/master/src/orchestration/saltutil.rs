@@ -68,10 +68,14 @@ fn wheel(context: &Context, name: String, args: Args, kwargs: Kwargs) -> Result<
 /// On the master: calls `fun` on the minions that `tgt` matches. Each one's result is under `ret`.
 ///
 /// One that does not answer is named in the log, and with `expect_minions` is listed as `failed`.
-/// It also takes `batch`, `batch_wait`, `failhard` and `subset`.
+/// It also takes `batch`, `batch_wait`, `failhard` and `subset`. With `asynchronous`, it gives the
+/// job's `jid` and `minions` at once.
 #[function]
 fn cmd(context: &Context, mut job: Job) -> Result<Map> {
     let expects_minions = job.kwargs.flag("expect_minions", false);
+    if job.kwargs.flag("asynchronous", false) {
+        return job.publish(&Caller::of(context)?);
+    }
     let answers = job.send(&Caller::of(context)?)?;
     if answers.warn_of_silence() {
         context.set_retcode(1);

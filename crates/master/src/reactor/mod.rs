@@ -27,7 +27,7 @@ use tokio::task::block_in_place;
 use self::lane::Lane;
 pub use self::render::serve;
 use self::routes::Routes;
-use crate::bus::Heard;
+use crate::bus::{Heard, Subscriber};
 use crate::child::{Limits, Pool, Role};
 use crate::daemon::Master;
 
@@ -93,8 +93,9 @@ impl Reactor {
 }
 
 /// The bus's way to the reactor.
-pub fn inbox() -> (mpsc::Sender<Heard>, mpsc::Receiver<Heard>) {
-    mpsc::channel(INBOX)
+pub fn inbox() -> (Subscriber, mpsc::Receiver<Heard>) {
+    let (events, inbox) = mpsc::channel(INBOX);
+    (Subscriber { events, wants: Box::new(|_| true), loss: "No reaction to".into() }, inbox)
 }
 
 /// Hands each event to the lanes of its files.

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use saltire_modules::function::{Arguments, ParameterKind, Registry};
+use saltire_config::MasterConfig;
+use saltire_modules::function::{Arguments, Parameter, ParameterKind};
 use saltire_protocol::Jid;
 use saltire_protocol::job::Command;
 use saltire_state::{Chunk, suggestion};
@@ -17,8 +18,8 @@ use crate::{runners, wheel};
 /// Keys that are the declaration's own. A runner gets one only if it has a parameter of that name.
 const OWN: [&str; 4] = ["name", "key", "order", "require"];
 /// What Salt passes on with a job, and Saltire has nothing for. The `salt` command refuses them too.
-const UNSUPPORTED: &str = "ret ret_config ret_kwargs module_executors executor_opts start_event \
-                           eauth token username password";
+const UNSUPPORTED: &str =
+    "module_executors executor_opts start_event eauth token username password";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Reaction {
@@ -53,14 +54,21 @@ pub(super) struct Publication {
     pub timeout: Option<Duration>,
 }
 
-pub(super) struct Reader {
-    runners: Registry<runners::Context>,
-    wheel: Registry<runners::Context>,
-}
+pub(super) struct Reader(runners::Context);
 
 impl Reader {
-    pub fn new() -> Self {
-        Self { runners: runners::builtin(), wheel: wheel::builtin() }
+    pub fn new(config: &MasterConfig) -> Self {
+        Self(runners::Context::unwatched(config.clone()))
+    }
+
+    fn parameters(&self, kind: runners::Kind, fun: &str) -> Result<Vec<Parameter>, String> {
+        // A runner may have been synced since the last event.
+        self.0.python.reload();
+        self.0.find(kind, fun).map(|runner| runner.parameters()).map_err(|error| {
+            let is_runner = kind == runners::Kind::Runner;
+            let known = if is_runner { runners::builtin() } else { wheel::builtin() };
+            error.to_string() + &suggestion(fun, known.iter().map(|it| it.0))
+        })
     }
 
     pub fn read(&self, chunk: Chunk, place: String) -> Reaction {
@@ -71,12 +79,14 @@ impl Reader {
         let run = |kind, arguments| Action::Run(Call { kind, fun: fun.clone(), arguments });
         let action = match &*kind {
             "local" | "cmd" => publication(&fun, &mut keys).map(Action::Publish),
-            "runner" => {
-                runner_arguments(&self.runners, &fun, &mut keys).map(|it| run(Kind::Runner, it))
-            }
-            "wheel" => {
-                runner_arguments(&self.wheel, &fun, &mut keys).map(|it| run(Kind::Wheel, it))
-            }
+            "runner" => self
+                .parameters(runners::Kind::Runner, &fun)
+                .and_then(|it| runner_arguments(it, &mut keys))
+                .map(|it| run(Kind::Runner, it)),
+            "wheel" => self
+                .parameters(runners::Kind::Wheel, &fun)
+                .and_then(|it| runner_arguments(it, &mut keys))
+                .map(|it| run(Kind::Wheel, it)),
             "caller" => keys.caller_arguments().map(|it| run(Kind::Caller, it)),
             _ => Err(format!("'{kind}' is none of local, runner, wheel and caller")),
         };
@@ -104,7 +114,7 @@ fn publication(fun: &str, keys: &mut Keys) -> Result<Publication, String> {
         timeout.ok_or(format!("`timeout` must be a number of seconds above 0, not {seconds}"))
     });
     let jid = keys.take("jid")?.filter(Value::is_truthy).map(|jid| python::str(&jid).parse());
-    let passed = ["metadata", "master_id"].into_iter();
+    let passed = ["metadata", "master_id", "ret", "ret_config", "ret_kwargs"].into_iter();
     let options = passed.filter_map(|key| Some((key, keys.0.remove(key)?))).collect();
     let Arguments { positional, keyword: keywords } = keys.arguments()?;
     Ok(Publication {
@@ -117,19 +127,12 @@ fn publication(fun: &str, keys: &mut Keys) -> Result<Publication, String> {
 }
 
 /// In the old style, a runner's arguments may also stand by name among the declaration's keys.
-fn runner_arguments(
-    runners: &Registry<runners::Context>,
-    fun: &str,
-    keys: &mut Keys,
-) -> Result<Arguments, String> {
-    let runner = runners
-        .get(fun)
-        .map_err(|error| error.to_string() + &suggestion(fun, runners.iter().map(|it| it.0)))?;
+fn runner_arguments(parameters: Vec<Parameter>, keys: &mut Keys) -> Result<Arguments, String> {
     if keys.has("args") || keys.has("arg") && keys.has("kwarg") {
         return keys.arguments();
     }
     let Arguments { positional, keyword: given } = keys.arguments()?;
-    let named = (runner.parameters)().into_iter().filter(|it| it.kind == ParameterKind::Named);
+    let named = parameters.into_iter().filter(|it| it.kind == ParameterKind::Named);
     let unfilled = named.skip(positional.len()).map(|parameter| parameter.name);
     let mut keyword: Map = unfilled.filter_map(|name| Some((name, keys.0.remove(name)?))).collect();
     keyword.extend(keys.take_given());

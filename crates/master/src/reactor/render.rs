@@ -14,7 +14,6 @@ use serde::{Deserialize, Serialize};
 
 use super::reaction::{Reaction, Reader};
 use crate::child::Pipes;
-use crate::errand::{Log, new_jid};
 use crate::{orchestration, runners};
 
 #[derive(Serialize, Deserialize)]
@@ -29,15 +28,13 @@ pub(super) struct Task {
 pub(super) type Reply = Result<Vec<Reaction>, String>;
 
 pub fn serve(config: &MasterConfig, pipes: Pipes) -> io::Result<()> {
-    let (host, reader) = (host(config).map_err(|error| error.to_string()), Reader::new());
+    let (host, reader) = (host(config).map_err(|error| error.to_string()), Reader::new(config));
     pipes.serve(|task| render(host.as_ref()?, &reader, task))
 }
 
 /// The master's host, with its grains collected once for all events, and no pillar.
 fn host(config: &MasterConfig) -> saltire_modules::Result<Rc<Context>> {
-    let user = config.user.clone();
-    let runner = runners::Context::new(config.clone(), new_jid(), user, Box::new(Log));
-    let host = orchestration::host(&runner, None)?;
+    let host = orchestration::host(&runners::Context::unwatched(config.clone()), None)?;
     host.grains()?;
     host.set_pillar(Arc::default());
     Ok(host)

@@ -1,12 +1,14 @@
 //! What a runner or a wheel function runs in.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::io;
+use std::rc::Rc;
 
 use jiff::Timestamp;
 use saltire_client::{Client, EventBus};
 use saltire_config::MasterConfig;
-use saltire_modules::function::{Arguments, Registry};
+use saltire_modules::function::Arguments;
+use saltire_modules::python::Python;
 use saltire_modules::{Error, Result};
 use saltire_protocol::Jid;
 use saltire_protocol::event::Event;
@@ -14,13 +16,14 @@ use saltire_protocol::job::{Answer, Command, JobReturn, Return};
 use saltire_target::{Target, TargetKind};
 use saltire_value::{Map, Value, map};
 
+use crate::errand::{Log, new_jid};
 use crate::orchestration::has_succeeded;
 
 /// Where a runner speaks while it runs.
 pub trait Console {
     fn line(&self, text: &str) -> io::Result<()>;
 
-    fn progress(&self, event: Map);
+    fn show(&self, data: &Value, outputter: Option<&str>);
 }
 
 pub struct Context {
@@ -33,6 +36,10 @@ pub struct Context {
     pub(crate) depth: i64,
     /// For a function that has failed, and yet has a result to show.
     pub(crate) retcode: Cell<i64>,
+    /// Runs the site's own code.
+    pub(crate) python: Python,
+    /// The master's host as a minion, once that code has called on it.
+    pub(super) host: OnceCell<Rc<saltire_modules::Context>>,
 }
 
 /// A function's result, and the outputter that it asks for.
@@ -74,31 +81,27 @@ pub(crate) struct Finished {
 
 impl Context {
     pub fn new(config: MasterConfig, jid: Jid, user: String, console: Box<dyn Console>) -> Self {
-        Self { config, jid, user, console, depth: 0, retcode: Cell::default() }
+        let (python, (retcode, host)) = (Python::new(&config), Default::default());
+        Self { config, jid, user, console, depth: 0, retcode, python, host }
+    }
+
+    /// For what the master does of its own accord.
+    pub(crate) fn unwatched(config: MasterConfig) -> Self {
+        let user = config.user.clone();
+        Self::new(config, new_jid(), user, Box::new(Log))
     }
 
     /// Runs one runner, between its `new` and `ret` events, and has the master store its result.
-    pub fn run(
-        &self,
-        runners: &Registry<Self>,
-        name: &str,
-        arguments: Arguments,
-    ) -> Result<Outcome> {
-        self.execute(Kind::Runner, runners, name, arguments).outcome()
+    pub fn run(&self, name: &str, arguments: Arguments) -> Result<Outcome> {
+        self.execute(Kind::Runner, name, arguments).outcome()
     }
 
     /// Runs one wheel function, between its `new` and `ret` events.
     pub fn run_wheel(&self, name: &str, arguments: Arguments) -> Result<Outcome> {
-        self.execute(Kind::Wheel, &crate::wheel::builtin(), name, arguments).outcome()
+        self.execute(Kind::Wheel, name, arguments).outcome()
     }
 
-    pub(crate) fn execute(
-        &self,
-        kind: Kind,
-        functions: &Registry<Self>,
-        name: &str,
-        arguments: Arguments,
-    ) -> Finished {
+    pub(crate) fn execute(&self, kind: Kind, name: &str, arguments: Arguments) -> Finished {
         let mut fun_args = arguments.positional.clone();
         if !arguments.keyword.is_empty() {
             fun_args.push(arguments.keyword.clone().into());
@@ -111,9 +114,9 @@ impl Context {
         };
         let mut record = Event::new("", call, Timestamp::now()).data;
         let mut has_master = false;
-        let result = functions.get(name).and_then(|function| {
+        let result = self.find(kind, name).and_then(|function| {
             has_master = fire(&self.config, &kind.tag(&self.jid, "new"), record.clone());
-            function.call(self, arguments)
+            self.invoke(&function, arguments)
         });
         let retcode = match (&result, self.retcode.take()) {
             (Err(_), _) => 1,
@@ -166,10 +169,15 @@ impl Context {
     /// Tells the console and the bus how far the runner has got, if that is `wanted`.
     pub(super) fn progress(&self, wanted: bool, message: impl Into<String>) {
         if wanted {
-            let data = map! { "message" => message.into() };
-            self.fire_progress(data.clone());
-            self.console.progress(Event::new("progress", data, Timestamp::now()).data);
+            self.announce("progress", map! { "message" => message.into() });
         }
+    }
+
+    /// Fires one of this run's own events, and shows it.
+    pub(super) fn announce(&self, suffix: &str, data: Map) {
+        fire(&self.config, &Kind::Runner.tag(&self.jid, suffix), data.clone());
+        let event = Event::new(suffix, data, Timestamp::now()).data;
+        self.console.show(&map! { "suffix" => suffix, "event" => event }.into(), None);
     }
 
     pub(super) fn fire_progress(&self, data: Map) {

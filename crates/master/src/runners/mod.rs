@@ -11,6 +11,7 @@ mod pillar;
 mod reactor;
 mod salt;
 mod saltutil;
+mod site;
 mod small;
 pub(crate) mod state;
 

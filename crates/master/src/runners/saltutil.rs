@@ -19,7 +19,10 @@ impl Options {
     fn with<T>(&self, context: &Context, work: impl FnOnce(&Syncer) -> Result<T>) -> Result<T> {
         let (config, base) = (&context.config, ["base".to_owned()]);
         let saltenvs = if self.saltenv.0.is_empty() { &base[..] } else { &self.saltenv.0 };
-        work(&Syncer { config, files: &Roots::new(config), saltenvs, filters: &self.filters })
+        let changed =
+            work(&Syncer { config, files: &Roots::new(config), saltenvs, filters: &self.filters });
+        context.python.reload();
+        changed
     }
 }
 

@@ -1,5 +1,6 @@
 //! `beacons.*`. They change what the running daemon does; only `save` writes that down.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use saltire_config::disk;
@@ -8,8 +9,8 @@ use saltire_modules::function::{Function, Kwargs};
 use saltire_modules::{Context, Error, Result, function, functions};
 use saltire_value::{Map, Value, map, python, yaml};
 
-use super::settings::{self, Plan};
-use super::{KINDS, Request};
+use super::settings::{self, Code, Plan};
+use super::{KINDS, Request, site};
 use crate::daemon::control::{self, Ask};
 
 pub fn functions() -> Vec<Function<Context>> {
@@ -79,14 +80,16 @@ fn list(
 
 /// Lists the kinds of beacon that there are, as YAML text or else as data.
 #[function]
-fn list_available(#[default(true)] return_yaml: bool, kwargs: Kwargs) -> Value {
+fn list_available(context: &Context, #[default(true)] return_yaml: bool, kwargs: Kwargs) -> Value {
     is_dry_run(kwargs);
-    shown(KINDS.into_iter().map(|(kind, _)| kind).collect(), return_yaml)
+    let built_in = KINDS.map(|(kind, _)| kind.to_owned());
+    let kinds: BTreeSet<_> = site::kinds(context).into_iter().chain(built_in).collect();
+    shown(kinds.into_iter().collect(), return_yaml)
 }
 
 /// The refusal, if these settings would not run.
-fn check(name: &str, settings: &Value, verb: &str) -> Option<Map> {
-    let cause = Plan::new(name, settings).err()?;
+fn check(context: &Context, name: &str, settings: &Value, verb: &str) -> Option<Map> {
+    let cause = Plan::new(context, name, settings).err()?;
     Some(outcome(false, format!("Beacon {name} configuration invalid, not {verb}.\n{cause}")))
 }
 
@@ -98,9 +101,9 @@ fn add(context: &Context, name: String, beacon_data: Value, kwargs: Kwargs) -> R
     let (is_dry_run, kind) = (is_dry_run(kwargs), settings::kind(&name, &beacon_data));
     Ok(if settings_of(context, &name)?.is_some() {
         outcome(true, format!("Beacon {name} is already configured."))
-    } else if KINDS.iter().all(|(known, _)| *known != kind) {
+    } else if matches!(Code::find(context, &kind), Ok(None)) {
         outcome(false, format!("Beacon \"{kind}\" is not available."))
-    } else if let Some(refusal) = check(&name, &beacon_data, "adding") {
+    } else if let Some(refusal) = check(context, &name, &beacon_data, "adding") {
         refusal
     } else if is_dry_run {
         outcome(true, format!("Beacon: {name} would be added."))
@@ -117,7 +120,7 @@ fn modify(context: &Context, name: String, beacon_data: Value, kwargs: Kwargs) -
     let Some(current) = settings_of(context, &name)? else {
         return Ok(outcome(true, format!("Beacon {name} is not configured.")));
     };
-    if let Some(refusal) = check(&name, &beacon_data, "modifying") {
+    if let Some(refusal) = check(context, &name, &beacon_data, "modifying") {
         return Ok(refusal);
     } else if is_dry_run {
         return Ok(outcome(true, format!("Beacon: {name} would be modified.")));

@@ -10,6 +10,7 @@ mod load;
 mod memusage;
 mod service;
 mod settings;
+mod site;
 mod status;
 mod worker;
 
@@ -22,10 +23,12 @@ use saltire_modules::Context;
 use saltire_transport::lock;
 use saltire_value::{Map, Value, map, python};
 use serde::{Deserialize, Serialize};
+pub use site::Edition;
 
-use self::settings::{Plan, Settings};
+use self::settings::Settings;
 use self::worker::Worker;
 use crate::daemon::Minion;
+use crate::daemon::control::{self, Ask};
 
 /// Beside the beacons' names it is the switch for all of them, and in a beacon's list for that one.
 const ENABLED: &str = "enabled";
@@ -34,13 +37,18 @@ const ENABLED: &str = "enabled";
 type Result<T> = std::result::Result<T, String>;
 
 /// One kind of beacon, with its settings and what it remembers.
-trait Beacon: Send {
+trait Beacon {
     /// Called as it starts and at each `loop_interval`, whether or not a look is due.
     fn keep_up(&mut self, _config: &MinionConfig) {}
 
     /// Adds the data of each event; a `tag` there ends the event's tag. What it has added is fired
     /// even if it fails.
     fn look(&mut self, context: &Context, found: &mut Vec<Map>) -> Result<()>;
+
+    /// Called as it ends, and in place of a look that yields to a state run.
+    fn rest(&mut self, _context: &Context) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Takes the settings that it knows, and touches nothing on the host.
@@ -77,12 +85,15 @@ struct Roster {
     has_begun: bool,
     /// The settings that each beacon was last started with, and its thread unless that failed.
     started: HashMap<String, (Value, Option<Worker>)>,
+    /// The site's own beacons, as those that run have found them.
+    edition: Edition,
 }
 
 impl Beacons {
     pub fn new(config: &MinionConfig) -> Self {
         let configured = config.beacons.clone();
-        Self(Mutex::new(Roster { configured, has_begun: false, started: HashMap::new() }))
+        let (started, edition) = Default::default();
+        Self(Mutex::new(Roster { configured, has_begun: false, started, edition }))
     }
 }
 
@@ -97,6 +108,11 @@ pub async fn supervise(minion: Arc<Minion>) {
         lock(&minion.beacons.0).bring_into_step(&minion);
         _ = pillar.changed().await;
     }
+}
+
+/// Has the daemon, if one is running, take up the beacons that a sync has brought.
+pub fn after_sync(config: &MinionConfig) -> Result<()> {
+    control::ask(config, &Ask::Beacons(Request::Refresh)).map(drop)
 }
 
 pub fn answer(minion: &Arc<Minion>, request: Request) -> Result<Value> {
@@ -126,7 +142,9 @@ pub fn answer(minion: &Arc<Minion>, request: Request) -> Result<Value> {
         }
         Request::SwitchAll { on } => _ = roster.configured.insert(ENABLED, on),
         Request::Reset => roster.configured.clear(),
-        Request::Refresh => roster.started.retain(|_, (_, worker)| worker.is_some()),
+        Request::Refresh => {
+            roster.started.retain(|_, (_, worker)| worker.as_ref().is_some_and(Worker::is_sound));
+        }
     }
     roster.bring_into_step(minion);
     Ok(Value::Null)
@@ -157,7 +175,12 @@ impl Roster {
         if !self.has_begun || wanted.remove(ENABLED).is_some_and(|on| !on.is_truthy()) {
             wanted.clear();
         }
-        let mut before = std::mem::take(&mut self.started);
+        let (mut before, edition) =
+            (std::mem::take(&mut self.started), Edition::of(&minion.config));
+        if edition != self.edition {
+            before.clear();
+            self.edition = edition;
+        }
         for (name, settings) in wanted {
             let name = python::str(&name);
             let same = before.remove(&name).filter(|(earlier, _)| *earlier == settings);
@@ -177,8 +200,9 @@ fn start(minion: &Arc<Minion>, name: &str, settings: &Value) -> Result<Option<Wo
     if settings::option(settings, ENABLED).is_some_and(|on| !on.is_truthy()) {
         return Ok(None);
     }
-    let plan = Plan::new(name, settings)?;
-    Worker::start(minion, plan).map(Some).map_err(|error| format!("no thread for it: {error}"))
+    Worker::start(minion, name.to_owned(), settings.clone())
+        .map(Some)
+        .map_err(|error| format!("no thread for it: {error}"))
 }
 
 fn in_pillar(minion: &Minion) -> Map {

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use saltire_modules::Context;
 use saltire_value::{Value, python};
 
-use super::{Beacon, ENABLED, KINDS, Result};
+use super::site::SiteBeacon;
+use super::{Beacon, Constructor, ENABLED, KINDS, Result};
 
 /// A beacon whose settings are sound.
 pub struct Plan {
@@ -34,16 +36,30 @@ pub fn kind(name: &str, settings: &Value) -> String {
     option(settings, "beacon_module").filter(|it| it.is_truthy()).map_or(name.into(), python::str)
 }
 
+/// What a kind of beacon is made from.
+pub enum Code {
+    Site(Box<SiteBeacon>),
+    BuiltIn(Constructor),
+}
+
+impl Code {
+    pub fn find(context: &Context, kind: &str) -> Result<Option<Self>> {
+        let built_in = KINDS.iter().find(|(known, _)| *known == kind).map(|it| Self::BuiltIn(it.1));
+        Ok(SiteBeacon::find(context, kind)?.map(|it| Self::Site(it.into())).or(built_in))
+    }
+}
+
 impl Plan {
-    pub fn new(name: &str, list: &Value) -> Result<Self> {
+    pub fn new(context: &Context, name: &str, list: &Value) -> Result<Self> {
         let kind = kind(name, list);
-        let Some((_, construct)) = KINDS.iter().find(|(known, _)| *known == kind) else {
+        let code = Code::find(context, &kind)?.ok_or_else(|| {
             let known = KINDS.map(|(known, _)| known).join(", ");
-            return Err(format!("Saltire has no beacon \"{kind}\". It has {known}."));
-        };
+            format!("Saltire has no beacon \"{kind}\". It has {known}, and those in `_beacons`.")
+        })?;
         let must_be = |shape| format!("Configuration for {kind} beacon must be {shape}.");
         let mut entries = Vec::new();
-        for item in list.as_list().ok_or_else(|| must_be("a list"))? {
+        let items = list.as_list().ok_or_else(|| must_be("a list"))?;
+        for item in items {
             let item = item.as_map().ok_or_else(|| must_be("a list of dictionaries"))?;
             entries.extend(item.iter().map(|(key, value)| (python::str(key), value.clone())));
         }
@@ -55,9 +71,15 @@ impl Plan {
         settings.yields_to_states = yields_to_states;
         let run_once = settings.flag("run_once");
         let interval = seconds("interval", settings.take("interval"))?;
-        let beacon = construct(&mut settings)?;
-        let rest = settings.take_rest();
-        settings.warn_unused(rest.iter().map(|(key, _)| key));
+        let beacon: Box<dyn Beacon> = match code {
+            Code::Site(beacon) => Box::new(beacon.configure(context, name, items)?),
+            Code::BuiltIn(construct) => {
+                let beacon = construct(&mut settings)?;
+                let rest = settings.take_rest();
+                settings.warn_unused(rest.iter().map(|(key, _)| key));
+                beacon
+            }
+        };
         let (name, settings) = (settings.name, list.clone());
         Ok(Self { name, kind, settings, beacon, interval, run_once, yields_to_states })
     }

@@ -1,6 +1,8 @@
 //! A beacon's thread. However long a look takes, and however it fails, nothing else is held up.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError};
 use std::sync::{Arc, LazyLock};
 use std::{io, thread};
@@ -8,13 +10,13 @@ use std::{io, thread};
 use saltire_config::MinionConfig;
 use saltire_modules::function::Registry;
 use saltire_modules::{Context, JobDetails};
-use saltire_value::{Map, map, python};
+use saltire_value::{Map, Value, map, python};
 
+use super::retire;
 use super::settings::Plan;
-use super::{Result, retire};
 use crate::daemon::Minion;
 use crate::jobs::running_jobs;
-use crate::services;
+use crate::services::{self, Remote};
 
 pub static FUNCTIONS: LazyLock<Arc<Registry<Context>>> =
     LazyLock::new(|| Arc::new(crate::functions()));
@@ -22,24 +24,49 @@ pub static FUNCTIONS: LazyLock<Arc<Registry<Context>>> =
 /// Dropping it ends the thread, once any look that is under way is over.
 pub struct Worker {
     _stop: Sender<()>,
+    has_failed: Arc<AtomicBool>,
 }
 
 impl Worker {
-    pub fn start(minion: &Arc<Minion>, plan: Plan) -> io::Result<Self> {
-        let (_stop, stop) = mpsc::channel();
-        let mut lookout = Lookout { minion: Arc::clone(minion), plan, stop, last_fault: None };
+    pub fn start(minion: &Arc<Minion>, name: String, settings: Value) -> io::Result<Self> {
+        let ((_stop, stop), minion) = (mpsc::channel(), Arc::clone(minion));
+        let has_failed = Arc::<AtomicBool>::default();
+        let failure = Arc::clone(&has_failed);
         thread::Builder::new().name("beacon".into()).spawn(move || {
-            if catch_unwind(AssertUnwindSafe(|| lookout.run())).is_err() {
-                let name = &lookout.plan.name;
+            let run = || {
+                let remote = Rc::new(Remote::for_call(Arc::clone(&minion.config)));
+                match Plan::new(&context(&minion, &remote), &name, &settings) {
+                    Ok(plan) => Lookout { minion, remote, plan, stop, last_fault: None }.run(),
+                    Err(cause) => {
+                        failure.store(true, Ordering::Relaxed);
+                        tracing::error!("The beacon '{name}' is not running: {cause}");
+                    }
+                }
+            };
+            if catch_unwind(AssertUnwindSafe(run)).is_err() {
                 tracing::error!("The beacon '{name}' has stopped: it panicked, which is a bug");
             }
         })?;
-        Ok(Self { _stop })
+        Ok(Self { _stop, has_failed })
     }
+
+    /// False once its settings or its code have been found wanting.
+    pub fn is_sound(&self) -> bool {
+        !self.has_failed.load(Ordering::Relaxed)
+    }
+}
+
+/// Each look has a context of its own, so that no function remembers an earlier answer.
+fn context(minion: &Minion, remote: &Rc<Remote>) -> Rc<Context> {
+    let Minion { config, facts, .. } = minion;
+    let services = services::new(config, Some(remote), Some(facts.pillar_for(None)));
+    let (config, functions) = (Arc::clone(config), Arc::clone(&FUNCTIONS));
+    Context::new(config, functions, services, JobDetails::new(), Some(facts.grains()))
 }
 
 struct Lookout {
     minion: Arc<Minion>,
+    remote: Rc<Remote>,
     plan: Plan,
     stop: Receiver<()>,
     /// A fault that lasts is logged once.
@@ -47,7 +74,7 @@ struct Lookout {
 }
 
 impl Lookout {
-    fn run(&mut self) {
+    fn run(mut self) {
         let config = Arc::clone(&self.minion.config);
         self.plan.beacon.keep_up(&config);
         tracing::info!("The beacon '{}' has started", self.plan.name);
@@ -55,20 +82,32 @@ impl Lookout {
         while self.stop.recv_timeout(config.loop_interval) == Err(RecvTimeoutError::Timeout) {
             self.plan.beacon.keep_up(&config);
             left = left.saturating_sub(config.loop_interval);
-            if !left.is_zero() || self.plan.yields_to_states && is_state_running(&config) {
+            if !left.is_zero() {
+                continue;
+            }
+            if self.plan.yields_to_states && is_state_running(&config) {
+                self.rest();
                 continue;
             }
             left = self.plan.interval;
             if self.look() && self.plan.run_once {
-                return retire(&self.minion, &self.plan.name, &self.plan.settings);
+                retire(&self.minion, &self.plan.name, &self.plan.settings);
+                break;
             }
+        }
+        self.rest();
+    }
+
+    fn rest(&mut self) {
+        if let Err(cause) = self.plan.beacon.rest(&context(&self.minion, &self.remote)) {
+            tracing::error!("The beacon '{}' did not close: {cause}", self.plan.name);
         }
     }
 
     /// Says whether it went well.
     fn look(&mut self) -> bool {
         let mut found = Vec::new();
-        let fault = self.ask(&mut found).err();
+        let fault = self.plan.beacon.look(&context(&self.minion, &self.remote), &mut found).err();
         let mut events: Vec<_> = found.into_iter().map(|data| self.event(data)).collect();
         if let Some(cause) = &fault {
             if fault != self.last_fault {
@@ -84,16 +123,6 @@ impl Lookout {
         }
         self.last_fault = fault;
         self.last_fault.is_none()
-    }
-
-    /// Each look has a context of its own, so that no function remembers an earlier answer.
-    fn ask(&mut self, found: &mut Vec<Map>) -> Result<()> {
-        let Minion { config, facts, .. } = &*self.minion;
-        let services = services::new(config, None, Some(facts.pillar_for(None)));
-        let (config, functions) = (Arc::clone(config), Arc::clone(&FUNCTIONS));
-        let context =
-            Context::new(config, functions, services, JobDetails::new(), Some(facts.grains()));
-        self.plan.beacon.look(&context, found)
     }
 
     fn event(&self, mut data: Map) -> Map {

@@ -28,6 +28,7 @@ use self::facts::Facts;
 use self::schedule::Scheduler;
 use crate::beacons::{self, Beacons};
 use crate::bus::Bus;
+use crate::engines::{self, Surroundings};
 use crate::jobs::{DiskJournal, Foreman, Notice};
 use crate::link::keep_linked;
 use crate::uplink::{Introduction, LinkError, Masters, Uplink, ask_each};
@@ -110,6 +111,14 @@ fn start_parts(minion: &Arc<Minion>) -> io::Result<JoinSet<()>> {
     Bus::start(minion, &mut parts)?;
     parts.spawn(beacons::supervise(Arc::clone(minion)));
     parts.spawn(mine::keep_fresh(Arc::clone(minion)));
+    for engine in minion.config.engines.clone() {
+        let minion = Arc::clone(minion);
+        parts.spawn(engines::keep_running("salt-minion", engine, move || Surroundings {
+            settings: minion.config.raw.clone(),
+            grains: Some(minion.facts.grains()),
+            pillar: minion.facts.pillar.borrow().clone(),
+        }));
+    }
     Ok(parts)
 }
 

@@ -1,6 +1,7 @@
 //! The daemon's thread that owns the journal. It starts jobs, and sees their results to the masters.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::process::Child;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -33,7 +34,7 @@ pub enum Notice {
     Unlinked(usize),
     /// A way to a master for when it is not linked.
     Detour(usize, Box<dyn Outlet>),
-    /// A job's process is gone.
+    /// A job's process is gone, or is done with the job.
     Ended(Ticket),
     /// Another host has a copy of this journal.
     Cloned,
@@ -111,7 +112,10 @@ impl Foreman {
             } else {
                 this.owe(ticket, &recipient(ticket));
                 let folder = folder.clone();
-                this.watch(ticket, move || drop(folder.wait_for(ticket)))?;
+                this.watch(ticket, move || {
+                    folder.wait_for(ticket).ok();
+                    None
+                })?;
             }
         }
         Ok(this)
@@ -213,7 +217,9 @@ impl Foreman {
             let is_quick = |fun: &&str| {
                 self.functions.get(fun).is_ok_and(|it| it.quick) && !python.has_a_say_in(fun)
             };
-            !order.ticket().is_own() && job.command.names().iter().all(is_quick)
+            !order.ticket().is_own()
+                && job.command.names().iter().all(is_quick)
+                && super::returners_of(&self.minion.config, job).is_empty()
         };
         let mut scribe = Scribe { journal: &mut self.journal, recipient };
         let reaction = self.ledger.obey(order, is_quick, &mut scribe);
@@ -251,10 +257,8 @@ impl Foreman {
     fn admit(&mut self, ticket: Ticket, job: Arc<Job>, recipient: &Recipient) {
         let Job { user, command, jid, options, .. } = &*job;
         tracing::info!("User {user} runs {:?} as job {jid}", command.names());
-        for option in ["ret", "module_executors"] {
-            if options.get(option).is_some_and(Value::is_truthy) {
-                tracing::warn!("Job {jid} runs without its `{option}`, which is not supported");
-            }
+        if options.get("module_executors").is_some_and(Value::is_truthy) {
+            tracing::warn!("Job {jid} runs without its `module_executors`, which is not supported");
         }
         let master = self.owe(ticket, recipient);
         // The functions that end jobs must not wait behind them.
@@ -310,21 +314,27 @@ impl Foreman {
         };
         let folder = self.journal.folder.clone();
         let watching = self.watch(ticket, move || {
-            if let Err(error) = briefing.carry_out(lock) {
+            briefing.carry_out(lock).unwrap_or_else(|error| {
                 record_failure_to_begin(&folder, ticket, &briefing.job, &error);
-            }
+                None
+            })
         });
         if let Err(error) = watching {
             self.never_began(ticket, &job, &error);
         }
     }
 
-    /// Has a thread say that the job has ended, once `wait` returns.
-    fn watch(&mut self, ticket: Ticket, wait: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    /// Has a thread say that the job has ended, once `wait` returns, and reap any process that it gives.
+    fn watch(
+        &mut self,
+        ticket: Ticket,
+        wait: impl FnOnce() -> Option<Child> + Send + 'static,
+    ) -> io::Result<()> {
         let minion = Arc::clone(&self.minion);
         thread::Builder::new().name("job".into()).spawn(move || {
-            wait();
+            let lingering = wait();
             minion.tell(Notice::Ended(ticket));
+            lingering.map(|mut process| process.wait())
         })?;
         self.processes += 1;
         Ok(())

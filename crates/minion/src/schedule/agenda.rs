@@ -43,7 +43,7 @@ impl Now {
 pub struct Run {
     pub label: String,
     pub command: Command,
-    /// What the job's result is to echo: `schedule`, and any `metadata`.
+    /// The job's options: `schedule`, and any `metadata` and returners.
     pub options: Map,
     pub is_reported: bool,
 }
@@ -309,6 +309,7 @@ impl Record {
         let command = command.inspect_err(skip).ok()?;
         self.last_run = Some(now.time);
         let mut options = map! { "schedule" => &label };
+        options.extend(entry.returners.clone());
         options
             .extend(entry.metadata.clone().map(|it| ("metadata".into(), stamped(it, now).into())));
         (!entry.is_dry).then_some(Run { label, command, options, is_reported: entry.is_reported })

@@ -32,6 +32,8 @@ pub struct Entry {
     pub is_reported: bool,
     pub is_dry: bool,
     pub metadata: Option<Map>,
+    /// `returner` and its settings, as the options of a job.
+    pub returners: Map,
     /// `skip_function`: what runs in its place, with its arguments.
     pub stand_in: Option<Command>,
     is_enabled: bool,
@@ -58,9 +60,6 @@ impl Entry {
     pub fn read(name: &str, entry: &Value, schedule: &Map, whens: &Map) -> Result<Self, String> {
         let found = entry.type_name();
         let entry = entry.as_map().ok_or_else(|| format!("it must be a dict, not {found}"))?;
-        if entry.get("returner").is_some_and(Value::is_truthy) {
-            return Err("`returner` is not supported".into());
-        }
         if entry.get_str("return_job") == Some("nocache") {
             return Err("`return_job: nocache` is not supported".into());
         }
@@ -84,6 +83,7 @@ impl Entry {
             is_reported: flag("return_job", true),
             is_dry: flag("dry_run", false),
             metadata: option(entry, "metadata", dict)?,
+            returners: read_returners(entry)?,
             is_enabled: flag("enabled", true)
                 && schedule.get("enabled").is_none_or(Value::is_truthy),
             after: option(entry, "after", Moment::read)?,
@@ -172,6 +172,19 @@ fn read_command(entry: &Map) -> Result<Command, String> {
         }
         _ => Err("`function` must be a function's name, or a list of them".into()),
     }
+}
+
+fn read_returners(entry: &Map) -> Result<Map, String> {
+    let names = |names: &Value| match names {
+        Value::Str(_) | Value::List(_) => Ok(names.clone()),
+        other => Err(format!("it must be a name or a list, not {}", other.type_name())),
+    };
+    let options = [
+        ("ret", option(entry, "returner", names)?),
+        ("ret_config", option(entry, "return_config", |name| Ok(name.clone()))?),
+        ("ret_kwargs", option(entry, "return_kwargs", dict)?.map(Value::from)),
+    ];
+    Ok(options.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
 }
 
 fn read_times(times: &Value) -> Result<Vec<Moment>, String> {

@@ -266,7 +266,7 @@ fn a_bad_entry_has_its_cause_and_the_others_run() {
         ("splay: {start: 9, end: 1}", "`splay`: `end` must not"),
         ("range: {start: 10pm, end: 6am}", "`range`: `end` must be after"),
         ("args: a", "`args`: it must be a list"),
-        ("returner: mysql", "`returner` is not supported"),
+        ("returner: 5", "`returner`: it must be a name or a list"),
     ] {
         let schedule = format!(
             "bad: {{function: g, {keys}}}\nworse: 3\ngood: {{function: f, days: 9.0e+99}}\n\

@@ -6,7 +6,7 @@ import copy
 import importlib
 from typing import Any, Callable, Dict, Iterator, List, Mapping, MutableMapping, Optional, Sequence
 
-from . import link
+from . import link, runners
 
 Function = Callable[..., Any]
 
@@ -203,6 +203,8 @@ def for_kind(kind: str) -> Dict[str, Any]:
     }
     if kind == "states":
         names.update(__states__=functions("states"), __lowstate__=Declarations())
+    if kind == "runners":
+        names.update(__jid_event__=runners.JobEvents())
     if kind in ("engines", "pillar"):
         names.update(__runners__=functions("runners"))
     return names

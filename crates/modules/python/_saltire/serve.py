@@ -7,7 +7,7 @@ import sys
 from types import ModuleType
 from typing import IO, Any, Dict, List, Optional
 
-from . import dunders, link, loader, logs
+from . import dunders, link, loader, logs, runners
 
 Data = Dict[str, Any]
 
@@ -39,8 +39,11 @@ def call(
     names: Data,
     options: Data,
 ) -> Data:
-    with dunders.for_call(names, options):
+    with dunders.for_call(names, options), runners.printing(kind == "runners"):
         value = loader.function(kind, name, file)(*args, **kwargs)
+    # An external pillar may change the pillar that it is given.
+    if kind == "pillar":
+        value = [value, args[1]]
     return {"value": value, "retcode": dunders.context.pop("retcode", None)}
 
 

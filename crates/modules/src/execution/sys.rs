@@ -8,7 +8,7 @@ use saltire_value::{Map, Value, map, python};
 
 use crate::function::{Args, Callable, Function, Kwargs, ParameterKind, Registry};
 use crate::states::State;
-use crate::{Context, function, functions};
+use crate::{Context, function, functions, returners};
 
 pub fn functions() -> Vec<Function<Context>> {
     functions![
@@ -163,6 +163,20 @@ fn list_state_modules(context: &Context, args: Args) -> Value {
     states(context).module_names(args)
 }
 
+/// `sys.list_modules` for the site's own returners.
+#[function]
+fn list_returners(context: &Context, args: Args) -> Value {
+    Catalogue::<()> { context, built_in: &Registry::default(), kind: returners::KIND }
+        .module_names(args)
+}
+
+/// `sys.list_functions` for the site's own returners.
+#[function]
+fn list_returner_functions(context: &Context, args: Args, kwargs: Kwargs) -> Value {
+    Catalogue::<()> { context, built_in: &Registry::default(), kind: returners::KIND }
+        .function_names(args, kwargs)
+}
+
 /// The renderers that a pipe may name: all, or those that match any of the globs.
 #[function(quick)]
 fn list_renderers(args: Args) -> Value {
@@ -201,8 +215,4 @@ empty_lists! {
     list_runners
     /// The runner functions that this minion has: none. `salt-run -d` shows the master's.
     list_runner_functions
-    /// The returners that this minion has: none.
-    list_returners
-    /// The returner functions that this minion has: none.
-    list_returner_functions
 }

@@ -5,6 +5,7 @@
 
 mod command;
 mod file_tree;
+mod site;
 mod stack;
 
 use std::fmt::Display;
@@ -29,22 +30,30 @@ fn builtin() -> Vec<Function<Request>> {
     [command::functions(), file_tree::functions(), stack::functions()].concat()
 }
 
+/// From what is `written` under an external pillar's name in the configuration.
+fn arguments(written: Value) -> Arguments {
+    match written {
+        Value::Map(keyword) => Arguments { positional: Vec::new(), keyword },
+        Value::List(positional) => Arguments { positional, keyword: Map::new() },
+        one => Arguments { positional: vec![one], keyword: Map::new() },
+    }
+}
+
+fn dictionary(given: Value) -> Result<Map> {
+    match given {
+        Value::Map(data) => Ok(data),
+        nothing if !nothing.is_truthy() => Ok(Map::new()),
+        other => fail(format!("it gave a {}, not a dictionary", other.type_name())),
+    }
+}
+
 impl Request {
     /// What the external pillar `name` gives, with `written` under its name in the configuration.
     fn read(&self, name: &str, written: Value) -> Result<Map> {
-        let arguments = match written {
-            Value::Map(keyword) => Arguments { positional: Vec::new(), keyword },
-            Value::List(positional) => Arguments { positional, keyword: Map::new() },
-            one => Arguments { positional: vec![one], keyword: Map::new() },
-        };
         let Some(function) = builtin().into_iter().find(|function| function.name == name) else {
             return fail("there is no such external pillar");
         };
-        match function.call(self, arguments)? {
-            Value::Map(data) => Ok(data),
-            nothing if !nothing.is_truthy() => Ok(Map::new()),
-            other => fail(format!("it gave a {}, not a dictionary", other.type_name())),
-        }
+        dictionary(function.call(self, arguments(written))?)
     }
 
     /// A failure whose `detail` may quote other minions' secrets.
@@ -125,6 +134,9 @@ impl Compilation<'_> {
             self.show(&query.overrides);
             let data = if is_on_demand && !config.on_demand_ext_pillar.contains(&name) {
                 fail("`on_demand_ext_pillar` does not allow it")
+            } else if let Some(data) = self.read_sites(&name, written, &query.overrides).transpose()
+            {
+                data
             } else if name == "gpg" {
                 self.decrypt_all(written).map(|()| Map::new())
             } else {

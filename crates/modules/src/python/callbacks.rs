@@ -6,7 +6,7 @@ use saltire_output::{Outputter, Style};
 use saltire_value::{Map, Value, map, yaml};
 
 use super::child::{Child, Patience};
-use super::{Host, Limit, Python};
+use super::{Host, Limit, Python, library};
 use crate::function::{Arguments, Kwargs};
 use crate::grains::SALT_VERSION;
 use crate::{Error, Result};
@@ -82,6 +82,9 @@ impl Python {
                 let text = Outputter::Nested.render(&given.take("data")?, 0, &Style::default());
                 text.trim_end().into()
             }
+            "config" => library::config(given)?,
+            "pack_event" => library::pack_event(given)?,
+            "unpack_events" => library::unpack_events(given)?,
             _ => host.serve(request, given.0)?,
         })
     }

@@ -7,6 +7,7 @@
 mod callbacks;
 mod child;
 mod folders;
+mod library;
 mod lookup;
 mod module;
 mod sources;

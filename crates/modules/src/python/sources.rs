@@ -17,6 +17,8 @@ const CHILD: &[(&str, &str)] = embedded! {
     "_saltire/link.py"
     "_saltire/loader.py"
     "_saltire/logs.py"
+    "_saltire/master.py"
+    "_saltire/runners.py"
     "_saltire/serve.py"
     "_saltire/wire.py"
 };
@@ -24,18 +26,26 @@ const CHILD: &[(&str, &str)] = embedded! {
 /// Our own `salt` package.
 const PACKAGE: &[(&str, &str)] = embedded! {
     "salt/__init__.py"
+    "salt/client.py"
+    "salt/config.py"
     "salt/exceptions.py"
     "salt/loader.py"
     "salt/modules.py"
+    "salt/output.py"
+    "salt/returners.py"
+    "salt/runner.py"
     "salt/states.py"
     "salt/utils/__init__.py"
     "salt/utils/args.py"
+    "salt/utils/beacons.py"
     "salt/utils/data.py"
     "salt/utils/decorators/__init__.py"
     "salt/utils/decorators/path.py"
     "salt/utils/dictupdate.py"
+    "salt/utils/event.py"
     "salt/utils/files.py"
     "salt/utils/http.py"
+    "salt/utils/jid.py"
     "salt/utils/json.py"
     "salt/utils/network.py"
     "salt/utils/odict.py"
@@ -45,6 +55,7 @@ const PACKAGE: &[(&str, &str)] = embedded! {
     "salt/utils/versions.py"
     "salt/utils/yaml.py"
     "salt/version.py"
+    "salt/wheel.py"
 };
 
 /// Each file's text by its path.
