@@ -57,7 +57,7 @@ fn line_ends_a_byte_order_mark_and_a_missing_final_newline_change_nothing() {
 fn salt_call_warns_of_ignored_options_only_as_the_doctor_and_only_if_something_is_lost() {
     let fleet = Fleet::new();
     let port = fleet.publish_port().number;
-    let options = format!("publish_port: {port}\ncache_jobs: true\nqueue_dirs: []\nengines:");
+    let options = format!("publish_port: {port}\ncache_jobs: true\nqueue_dirs: []\nthorium_roots:");
     let minion = fleet.minion(Saltire, "web", &options);
     let schedule = "etc/salt/minion.d/_schedule.conf";
     minion.write(
@@ -66,7 +66,7 @@ fn salt_call_warns_of_ignored_options_only_as_the_doctor_and_only_if_something_i
     );
     assert_eq!(minion.run("salt-call", &["--local", "test.ping"]).success().stderr, "");
     let notes = minion.run("salt-call", &["--local", "-linfo", "test.ping"]).success().stderr;
-    for key in ["cache_jobs", "queue_dirs", "engines"] {
+    for key in ["cache_jobs", "queue_dirs", "thorium_roots"] {
         assert_has(&notes, &format!(": {key}: "));
     }
 

@@ -17,7 +17,7 @@ fn flags_that_are_not_honoured_are_refused_by_name() {
     let salt = "--module-executors=x \
         --executor-opts=x --start-event --config-dump --hard-crash --auth=pam \
         --make-token --username=x --password=x --range --hosts";
-    let run = "--async --enable-profiling --profiling-path=x --hard-crash --auth=pam";
+    let run = "--enable-profiling --profiling-path=x --hard-crash --auth=pam";
     for (command, flags) in [("salt", salt), ("salt-run", run), ("salt-cp", "--range --hard-crash")]
     {
         for flag in flags.split_whitespace() {
