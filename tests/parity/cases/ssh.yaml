@@ -70,6 +70,31 @@ cases:
             - ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIJhQf2XaYrO2VccdDzs79jhuAgtGbKNs9Hn4qbmKciIQ third
     run: sh show
 
+  - name: known hosts
+    before: sh give hosts known_hosts
+    sls: |
+      one.test:
+        ssh_known_hosts.absent: [{user: ann}]
+      two.test:
+        ssh_known_hosts.present:
+          - {user: ann}
+          - {enc: ssh-ed25519}
+          - {key: AAAAC3NzaC1lZDI1NTE5AAAAIBGlmKVYgRUA25tcOmjtPxzt9bFkOylj5HR/4Sv0g5MZ}
+          - {hash_known_hosts: False}
+      new.test:
+        ssh_known_hosts.present:
+          - {user: ann}
+          - {enc: ssh-ed25519}
+          - {key: AAAAC3NzaC1lZDI1NTE5AAAAIO2M6Jbgzi5yUFu30wxCVtK+CRbRJ7GDZHfZAV+eIVI3}
+          - {port: 2200}
+          - {hash_known_hosts: False}
+          - {config: .ssh/more_hosts}
+      relative:
+        ssh_known_hosts.present: [{config: hosts}]
+      none.test:
+        ssh_known_hosts.absent: []
+    run: sh show
+
   - name: a hashed host
     sls: |
       new.test:

@@ -26,6 +26,8 @@ pub(crate) struct HostKey {
     pub(crate) key: String,
     /// `None` for a key that was given, and not read.
     pub(crate) fingerprint: Option<String>,
+    /// That of a key that was given. For one that was read, it is part of `hostname`.
+    port: Option<i64>,
 }
 
 impl HostKey {
@@ -34,7 +36,7 @@ impl HostKey {
         let [hostname, enc, key, ..] = system::words(line)[..] else { return None };
         let fingerprint = hash.of(key).filter(|_| !hostname.starts_with(['#', '@']))?;
         let [hostname, enc, key] = [hostname, enc, key].map(str::to_owned);
-        Some(Self { hostname, enc, key, fingerprint: Some(fingerprint) })
+        Some(Self { hostname, enc, key, fingerprint: Some(fingerprint), port: None })
     }
 
     /// `enc` is as `ssh-keyscan` takes it.
@@ -51,12 +53,15 @@ impl HostKey {
     }
 
     fn describe(&self) -> Map {
-        let Self { hostname, enc, key, fingerprint } = self;
-        match fingerprint {
-            Some(it) => {
+        let Self { hostname, enc, key, fingerprint, port } = self;
+        match (fingerprint, port) {
+            (Some(it), _) => {
                 map! { "hostname" => hostname, "key" => key, "enc" => enc, "fingerprint" => it }
             }
-            None => map! { "hostname" => hostname, "enc" => enc, "key" => key },
+            (None, Some(port)) => {
+                map! { "hostname" => hostname, "enc" => enc, "key" => key, "port" => *port }
+            }
+            (None, None) => map! { "hostname" => hostname, "enc" => enc, "key" => key },
         }
     }
 }
@@ -155,7 +160,7 @@ impl Wanted {
             return fail(format!("The key for {} is not base64", host.name));
         }
         let [hostname, enc, key] = [host.name, key_type(enc)?, key].map(str::to_owned);
-        Ok(Some(HostKey { hostname, enc, key, fingerprint: None }))
+        Ok(Some(HostKey { hostname, enc, key, fingerprint: None, port: host.port }))
     }
 
     fn vouches_for(&self, key: &HostKey) -> bool {
@@ -281,7 +286,7 @@ impl KnownHosts {
         if content.last().is_some_and(|last| *last != b'\n') {
             content.push(b'\n');
         }
-        for HostKey { hostname, enc, key, fingerprint } in new {
+        for HostKey { hostname, enc, key, fingerprint, .. } in new {
             let names = fingerprint.as_ref().map_or(host.aliases().join(","), |_| hostname.clone());
             content.extend(format!("{names} {enc} {key}\n").into_bytes());
         }
