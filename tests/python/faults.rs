@@ -127,6 +127,23 @@ fn what_a_sites_module_lacks_stays_built_in() {
 }
 
 #[test]
+fn a_package_is_a_module_and_has_its_help() {
+    let package = "from .inner import VALUE\ndef value():\n 'Its help.'\n return VALUE";
+    let files = [("_modules/own/__init__.py", package), ("_modules/own/inner.py", "VALUE = 42")];
+    let minion = minion_with("", &files);
+    assert_eq!(value(&minion, &["own.value"]), 42.into());
+    assert_has(&call(&minion, &["-d", "own"]).success().stdout, "own.value:\nIts help.");
+}
+
+#[test]
+fn a_python_file_gets_the_pillar_unmasked() {
+    let sls = "#!py\ndef run(): return {salt['pillar.get']('key'): 'test.nop'}";
+    let minion = minion_with("", &[("a.sls", sls)]);
+    let output = call(&minion, &["state.apply", "a", "pillar={key: secret}"]).success();
+    assert_eq!(each(&output, "name"), [Value::from("secret")]);
+}
+
+#[test]
 fn the_working_folder_is_not_searched_for_imports() {
     let minion = minion_with("", &[("_modules/own.py", "def f(): return 1")]);
     minion.write("json.py", "raise SystemExit");
@@ -146,10 +163,12 @@ fn threads_may_call_at_once() {
 #[test]
 fn data_crosses_unchanged() {
     let module = "DATA = [b'\\xff', {1: 2, None: 3}, {'\\0bytes': '00'}, float('inf'), -2**70]\n\
-        def same(): return [__salt__['test.echo'](item) == item for item in DATA[1:]]\n\
+        def same(): return [__salt__['test.echo'](item) == item for item in DATA]\n\
+        def name(): return __salt__['test.echo']('a\\udcff') == b'a\\xff'\n\
         def odd(): return {'set': {1}, 'object': __import__('decimal').Decimal('1.5')}";
     let minion = minion_with("", &[("_modules/own.py", module)]);
-    assert_eq!(value(&minion, &["own.same"]), list![true, true, true, true]);
+    assert_eq!(value(&minion, &["own.same"]), list![true, true, true, true, true]);
+    assert_eq!(value(&minion, &["own.name"]), true.into());
     assert_eq!(value(&minion, &["own.odd"]), map! { "set" => list![1], "object" => "1.5" }.into());
 }
 

@@ -34,6 +34,35 @@ fn only_what_saltire_lacks_is_borrowed_and_only_if_asked_for() {
 }
 
 #[test]
+fn an_extension_is_found_and_its_calls_reach_saltire() {
+    let Some(option) = option() else { return };
+    let minion = minion_with(&option, &[]);
+    for (path, text) in [
+        ("demo-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: demo\nVersion: 1\n"),
+        ("demo-1.dist-info/entry_points.txt", "[salt.loader]\ndemo = demo\n"),
+        ("demo/__init__.py", ""),
+        ("demo/modules/demo.py", "def report(): return __salt__['test.versions_report']()"),
+    ] {
+        minion.write(&format!("library/{path}"), text);
+    }
+    let command = minion.command("salt-call").env("PYTHONPATH", minion.root().join("library"));
+    assert_has(&command.args(["demo.report"]).run().success().stdout, "Saltire");
+}
+
+#[test]
+fn x509_states_write_their_files_with_saltires_own() {
+    let Some(option) = option() else { return };
+    let minion = minion_with(&option, &[]);
+    let key = minion.root().join("key.pem");
+    let words = ["state.single", "x509.private_key_managed", key.to_str().unwrap(), "algo=ec"];
+    for has_changes in [true, false] {
+        let output = call(&minion, &words).success();
+        assert_eq!((each(&output, "changes")[0].is_truthy(), &*output.stderr), (has_changes, ""));
+    }
+    assert_has(&std::fs::read_to_string(&key).unwrap(), "BEGIN PRIVATE KEY");
+}
+
+#[test]
 fn a_python_without_salt_is_refused_by_name() {
     let minion = minion_with("installed_salt: /bin/false", &[]);
     assert_eq!(value(&minion, &["test.ping"]), true.into());

@@ -4,6 +4,7 @@ mod doctor;
 mod flags;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use saltire_config::{FileClient, MinionConfig};
@@ -49,7 +50,7 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     crate::user::become_user(&config.user)?;
 
     match request {
-        Request::Help { prefix } => print_help(prefix, &printer)?,
+        Request::Help { prefix } => print_help(prefix, config, &printer)?,
         Request::Doctor => return doctor::run(&config, &printer, flags.output.output.is_some()),
         Request::Grains => {
             let grains = if flags.skip_grains {
@@ -80,11 +81,16 @@ fn request(flags: &Flags) -> Result<Request<'_>, &'static str> {
     }
 }
 
-fn print_help(prefix: &str, printer: &Printer) -> Result<(), Failure> {
-    let functions = saltire_minion::functions();
-    let mut matching = functions.iter().filter(|(name, _)| name.starts_with(prefix));
-    matching
-        .try_for_each(|(name, function)| printer.line(format_args!("{name}:\n{}\n", function.help)))
+fn print_help(prefix: &str, config: MinionConfig, printer: &Printer) -> Result<(), Failure> {
+    let (config, functions) = (Arc::new(config), Arc::new(saltire_minion::functions()));
+    let services = saltire_minion::local_services(&config);
+    let context = Context::new(config, functions, services, Map::new(), None);
+    for name in context.python().names(&*context, "modules", &format!("{prefix}*")) {
+        if let Ok(function) = context.function(&name) {
+            printer.line(format_args!("{name}:\n{}\n", function.help()))?;
+        }
+    }
+    Ok(())
 }
 
 fn call(

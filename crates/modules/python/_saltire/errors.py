@@ -5,6 +5,7 @@ import traceback
 from typing import Any, Callable, Dict
 
 MOST_FRAMES = 5
+MACHINERY = ("<saltire>", "<frozen ", "/salt/loader/")
 
 
 def summary(error: BaseException) -> str:
@@ -15,7 +16,7 @@ def summary(error: BaseException) -> str:
     if isinstance(error, SyntaxError) and error.filename:
         cause = error.msg
         places.insert(0, (error.filename, error.lineno))
-    theirs = [place for place in places if not place[0].startswith(("<saltire>", "<frozen"))]
+    theirs = [place for place in places if not any(part in place[0] for part in MACHINERY)]
     lines = [f"{type(error).__name__}: {cause}" if cause else type(error).__name__]
     return "\n".join(lines + [f"  in {file}, line {line}" for file, line in theirs[:MOST_FRAMES]])
 

@@ -1,6 +1,7 @@
 """Python's `logging`, led into Saltire's log."""
 
 import logging
+import warnings
 from typing import Any
 
 from . import link
@@ -36,8 +37,15 @@ class Handler(logging.Handler):
             self.handleError(record)
 
 
+def _show_warning(message: object, category: type, file: str, line: int, *_rest: Any) -> None:
+    # An installed Salt has many about its own libraries, which an operator cannot act on.
+    level = logging.INFO if "Deprecation" in category.__name__ else logging.WARNING
+    logging.root.log(level, "%s: %s\n  in %s, line %s", category.__name__, message, file, line)
+
+
 def set_up(level: int) -> None:
     if logging.getLoggerClass() is logging.Logger:
         logging.setLoggerClass(Logger)
     logging.root.handlers[:] = [Handler()]
     logging.root.setLevel(level)
+    vars(warnings)["showwarning"] = _show_warning

@@ -1,11 +1,12 @@
 """What Saltire can ask of the child."""
 
+import contextlib
 import importlib
 import os
 import site
 import sys
 from types import ModuleType
-from typing import IO, Any, Dict, List, Optional
+from typing import IO, Any, Dict, Iterator, List, Optional
 
 from . import dunders, link, loader, logs, runners
 
@@ -39,12 +40,24 @@ def call(
     names: Data,
     options: Data,
 ) -> Data:
-    with dunders.for_call(names, options), runners.printing(kind == "runners"):
+    mask = names.get("__low__", {}).get("umask")
+    with dunders.for_call(names, options), runners.printing(kind == "runners"), _umask(mask):
         value = loader.function(kind, name, file)(*args, **kwargs)
     # An external pillar may change the pillar that it is given.
     if kind == "pillar":
         value = [value, args[1]]
     return {"value": value, "retcode": dunders.context.pop("retcode", None)}
+
+
+@contextlib.contextmanager
+def _umask(digits: object) -> Iterator[None]:
+    """For a state's argument `umask`."""
+    usual = None if digits is None else os.umask(int(str(digits), 8))
+    try:
+        yield
+    finally:
+        if usual is not None:
+            os.umask(usual)
 
 
 def script(name: str, local: str, text: str, variables: Data) -> Any:
