@@ -74,7 +74,7 @@ fn faulty_yaml_is_traced_to_the_line_that_made_it() {
 #[test]
 fn a_renderer_that_is_missing_fails_the_run() {
     for (pipe, name) in
-        [("py", "py"), ("jinja|yaml|nacl", "nacl"), ("yaml_mako", "mako"), ("jnija", "jnija")]
+        [("pydsl", "pydsl"), ("jinja|yaml|nacl", "nacl"), ("yaml_mako", "mako"), ("jnija", "jnija")]
     {
         let said = error_of(&format!("#!{pipe}\na: test.nop"));
         assert_has(&said, &format!("does not have the renderer '{name}'"));

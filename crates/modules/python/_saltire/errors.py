@@ -1,6 +1,7 @@
 """Exceptions, on their way to Saltire and from it."""
 
 import builtins
+import sys
 import traceback
 from typing import Any, Callable, Dict
 
@@ -16,9 +17,18 @@ def summary(error: BaseException) -> str:
     if isinstance(error, SyntaxError) and error.filename:
         cause = error.msg
         places.insert(0, (error.filename, error.lineno))
+    if _is_for_want_of_salt(error):
+        cause += " (Saltire's own `salt` package is small; `installed_salt` gives all of Salt's)"
+    # One that has come through a built-in function has places already.
+    room = max(MOST_FRAMES - cause.count("\n  in "), 0)
     theirs = [place for place in places if not any(part in place[0] for part in MACHINERY)]
     lines = [f"{type(error).__name__}: {cause}" if cause else type(error).__name__]
-    return "\n".join(lines + [f"  in {file}, line {line}" for file, line in theirs[:MOST_FRAMES]])
+    return "\n".join(lines + [f"  in {file}, line {line}" for file, line in theirs[:room]])
+
+
+def _is_for_want_of_salt(error: BaseException) -> bool:
+    is_salts = isinstance(error, ImportError) and str(error.name).split(".")[0] == "salt"
+    return is_salts and "salt" in sys.modules and not hasattr(sys.modules["salt"], "__file__")
 
 
 def to_reply(error: BaseException) -> Dict[str, Any]:
