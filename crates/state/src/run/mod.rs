@@ -286,8 +286,8 @@ impl<'a> Run<'a> {
         self.observer.ended(chunk, &|| result.clone().into(), self.plan.order.len());
         self.results.insert(chunk.tag(), result);
         for (tag, part) in parts {
-            self.results.insert(tag, StateResult { run_num: self.next_number, ..part });
             self.next_number += 1;
+            self.results.insert(tag, StateResult { run_num: self.next_number, ..part });
         }
     }
 
