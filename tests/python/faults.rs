@@ -132,7 +132,8 @@ fn a_package_is_a_module_and_has_its_help() {
     let files = [("_modules/own/__init__.py", package), ("_modules/own/inner.py", "VALUE = 42")];
     let minion = minion_with("", &files);
     assert_eq!(value(&minion, &["own.value"]), 42.into());
-    assert_has(&call(&minion, &["-d", "own"]).success().stdout, "own.value:\nIts help.");
+    let help = minion.run("salt-call", &["-d", "own"]).success();
+    assert_has(&help.stdout, "own.value:\nIts help.");
 }
 
 #[test]

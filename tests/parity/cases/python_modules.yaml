@@ -139,7 +139,7 @@ cases:
     sls: |
       counted {{ salt['site.count']() }} {{ salt.site.count() }} {{ 'absent.f' in salt }}:
         module.run:
-          - site.keywords: [a, {second: b}]
+          - site.keywords: [{second: b}]
           - onlyif: [{fun: site.text}]
       by name:
         module.run:

@@ -90,7 +90,8 @@ impl Child {
             facts: RefCell::default(),
             must_refresh: Cell::default(),
         };
-        child.send(briefing, &mut Patience::new(Some(GRACE * 30), ""))?;
+        // If this fails, the first request fails in the same words.
+        child.send(briefing, &mut Patience::new(Some(GRACE * 30), "")).ok();
         Ok(child)
     }
 
