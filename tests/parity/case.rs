@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::normalise::Rule;
 use super::run::Batch;
+use crate::support::Implementation;
 
 /// One file of cases. Its `config`, `files` and `normalise` apply to all of them.
 #[derive(Deserialize)]
@@ -28,6 +29,9 @@ pub struct Suite {
     pub normalise: Vec<Rule>,
     /// A script in `tests/fixtures`. Each case then runs in a throwaway root that it has prepared.
     pub fixture: Option<String>,
+    /// Its functions are gone from the reference, so the last release that had them is asked.
+    #[serde(default)]
+    pub dropped: bool,
     pub cases: Vec<Case>,
 }
 
@@ -133,6 +137,11 @@ impl Suite {
             return Err("it has no such case".into());
         }
         Ok(suite)
+    }
+
+    /// The release of Salt that says what is right.
+    pub fn oracle(&self) -> Implementation {
+        if self.dropped { Implementation::Salt("3006.29") } else { Implementation::REFERENCE }
     }
 
     fn name(&self) -> &str {

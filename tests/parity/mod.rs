@@ -16,8 +16,6 @@ pub use self::steps::summarise;
 use crate::support::Implementation::{self, Saltire};
 use crate::support::available;
 
-const SALT: Implementation = Implementation::REFERENCE;
-
 #[test]
 fn saltire_does_what_was_recorded() {
     let suites = Suite::selected();
@@ -27,12 +25,12 @@ fn saltire_does_what_was_recorded() {
 
 #[test]
 fn saltire_does_what_salt_does_on_this_host() {
-    if !available(&[SALT]) {
+    let suites = Suite::selected();
+    if !available(&suites.iter().map(Suite::oracle).collect::<Vec<_>>()) {
         return;
     }
-    let suites = Suite::selected();
     check(suites.iter().flat_map(|suite| suite.batches(|case| case.live)), |batch| {
-        let cases = batch.run(SALT).into_iter().zip(batch.run(Saltire));
+        let cases = batch.run(batch.suite.oracle()).into_iter().zip(batch.run(Saltire));
         cases.filter_map(|(salt, ours)| ours.difference_from(&salt.text)).collect()
     });
 }
@@ -40,16 +38,16 @@ fn saltire_does_what_salt_does_on_this_host() {
 /// One case from each file, though only from the first of those that need a whole fleet.
 #[test]
 fn salt_still_does_what_was_recorded() {
-    if !available(&[SALT]) {
+    let suites = Suite::selected();
+    if !available(&suites.iter().map(Suite::oracle).collect::<Vec<_>>()) {
         return;
     }
-    let suites = Suite::selected();
     let (fleets, lone): (Vec<_>, Vec<_>) = suites.iter().partition(|s| s.setup == Setup::Fleet);
     let sample = lone.into_iter().chain(fleets.into_iter().take(1)).filter_map(|suite| {
         let first = suite.cases.iter().find(|case| !case.live && suite.is_selected(case))?;
         Some(Batch { suite, cases: vec![first] })
     });
-    check(sample, |batch| against_recording(batch, SALT));
+    check(sample, |batch| against_recording(batch, batch.suite.oracle()));
 }
 
 /// Records the cases that are new or have changed.
@@ -69,7 +67,7 @@ fn record() {
     });
     let one_writer = Mutex::new(());
     check(batches, |batch| {
-        let transcripts = batch.run(SALT);
+        let transcripts = batch.run(batch.suite.oracle());
         let _writing = one_writer.lock().unwrap();
         let mut recording = Recording::load(batch.suite);
         let mut faults = Vec::new();

@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use saltire_value::{Value, json, to_value};
 use sha2::{Digest, Sha256};
 
-use super::SALT;
 use super::case::{Case, Suite};
 
 pub const RECORD: &str = "cargo test --test system parity::record -- --ignored";
@@ -42,7 +41,8 @@ impl<'a> Recording<'a> {
         if sections.is_empty() {
             fs::remove_file(path(self.suite)).ok();
         } else {
-            let banner = format!("Recorded from {SALT} by `{RECORD}`. Do not edit.\n");
+            let salt = self.suite.oracle();
+            let banner = format!("Recorded from {salt} by `{RECORD}`. Do not edit.\n");
             fs::write(path(self.suite), banner + &sections).unwrap();
         }
     }

@@ -1,9 +1,11 @@
-mod alternatives;
+pub(crate) mod acl;
+pub(crate) mod alternatives;
 pub(crate) mod archive;
 pub(crate) mod cmd;
 pub(crate) mod config;
 mod cp;
 pub(crate) mod cron;
+pub(crate) mod debconf;
 mod defaults;
 mod disk;
 mod event;
@@ -12,10 +14,14 @@ pub(crate) mod git;
 mod grains;
 mod group;
 mod http;
+pub(crate) mod iptables;
+pub(crate) mod kmod;
+pub(crate) mod locale;
 mod log;
 pub(crate) mod lookup;
 mod matching;
 mod mine;
+pub(crate) mod mount;
 mod network;
 mod pillar;
 pub(crate) mod pip;
@@ -28,8 +34,11 @@ pub(crate) mod ssh;
 mod state;
 mod status;
 mod sys;
+pub(crate) mod sysctl;
+mod system;
 mod templating;
 mod test;
+pub(crate) mod timezone;
 mod user;
 pub(crate) mod virtualenv;
 
@@ -43,12 +52,14 @@ use crate::function::Registry;
 /// Every execution function that does not belong to a daemon.
 pub fn builtin() -> Registry<Context> {
     Registry::default()
+        .with("acl", acl::functions())
         .with("alternatives", alternatives::functions())
         .with("archive", archive::functions())
         .with("cmd", cmd::functions())
         .with("config", config::functions())
         .with("cp", cp::functions())
         .with("cron", cron::functions())
+        .with("debconf", debconf::functions())
         .with("defaults", defaults::functions())
         .with("disk", disk::functions())
         .with("event", event::functions())
@@ -56,10 +67,14 @@ pub fn builtin() -> Registry<Context> {
         .with("git", git::functions())
         .with("grains", grains::functions())
         .with("http", http::functions())
+        .with("iptables", iptables::functions())
+        .with("kmod", kmod::functions())
+        .with("locale", locale::functions())
         .with("log", log::functions())
         .with("group", group::functions())
         .with("match", matching::functions())
         .with("mine", mine::functions())
+        .with("mount", mount::functions())
         .with("network", network::functions())
         .with("pillar", pillar::functions())
         .with("pip", pip::functions())
@@ -72,7 +87,10 @@ pub fn builtin() -> Registry<Context> {
         .with("state", state::functions())
         .with("status", status::functions())
         .with("sys", sys::functions())
+        .with("sysctl", sysctl::functions())
+        .with("system", system::functions())
         .with("test", test::functions())
+        .with("timezone", timezone::functions())
         .with("user", user::functions())
         .with("virtualenv", virtualenv::functions())
 }

@@ -7,15 +7,22 @@
 //! The runner keeps requisites and the other global arguments from a function unless it declares
 //! them. A module's `mod_watch` is called with the state's arguments and `sfun`, its function.
 
+mod acl;
+mod alternatives;
 mod archive;
 mod beacon;
 mod cmd;
 mod cron;
+mod debconf;
 mod event;
 mod file;
 mod git;
 mod group;
+mod iptables;
+mod kmod;
+mod locale;
 mod module;
+mod mount;
 mod pip;
 mod pkg;
 mod pkgrepo;
@@ -26,9 +33,11 @@ mod schedule;
 mod service;
 mod ssh_auth;
 mod ssh_known_hosts;
+mod sysctl;
 mod test;
 #[cfg(test)]
 mod tests;
+mod timezone;
 mod user;
 mod virtualenv;
 
@@ -76,18 +85,25 @@ impl Deref for State {
 /// Every state function that does not belong to a daemon.
 pub fn builtin() -> Registry<State> {
     Registry::default()
+        .with("acl", acl::functions())
+        .with("alternatives", alternatives::functions())
         .with("archive", archive::functions())
         .with("beacon", beacon::functions())
         .with("file", beacon::functions_of_file())
         .with("service", beacon::functions_of_service())
         .with("cmd", cmd::functions())
         .with("cron", cron::functions())
+        .with("debconf", debconf::functions())
         .with("event", event::functions())
         .with("file", file::functions())
         .with("git", git::functions())
         .with("group", group::functions())
+        .with("iptables", iptables::functions())
+        .with("kmod", kmod::functions())
+        .with("locale", locale::functions())
         .with("module", module::functions())
         .with("saltutil", saltutil::functions())
+        .with("mount", mount::functions())
         .with("schedule", schedule::functions())
         .with("service", service::functions())
         .with("ssh_auth", ssh_auth::functions())
@@ -95,7 +111,9 @@ pub fn builtin() -> Registry<State> {
         .with("pkg", pkg::functions())
         .with("pkgrepo", pkgrepo::functions())
         .with("pip", pip::functions())
+        .with("sysctl", sysctl::functions())
         .with("test", test::functions())
+        .with("timezone", timezone::functions())
         .with("user", user::functions())
         .with("virtualenv", virtualenv::functions())
 }

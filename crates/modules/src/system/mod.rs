@@ -7,6 +7,7 @@ mod netlink;
 mod programs;
 pub mod resolver;
 pub mod routes;
+pub mod settings;
 mod tool;
 
 use std::fs;

@@ -29,6 +29,22 @@ pub struct Output {
     pub retcode: i32,
 }
 
+impl Output {
+    /// All that it printed, as `cmd.run` gives it.
+    pub fn printed(&self) -> String {
+        format!("{}{}", self.stdout, self.stderr).trim_end().to_owned()
+    }
+
+    /// Its stdout if it succeeded. If not, an error that has its own words.
+    pub fn checked(self) -> Result<String> {
+        match (self.retcode, self.stderr.trim_end()) {
+            (0, _) => Ok(self.stdout),
+            (code, "") => Err(Error::Execution(format!("It exited with status {code}"))),
+            (_, complaint) => Err(Error::Execution(complaint.to_owned())),
+        }
+    }
+}
+
 /// Every copy of a program, best first. The working folder is never searched.
 pub fn installed(program: &str) -> impl Iterator<Item = PathBuf> {
     let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();

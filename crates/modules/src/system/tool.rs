@@ -1,4 +1,4 @@
-//! Command lines for the tools that change accounts and services.
+//! Command lines for the tools that change accounts, services and settings.
 
 use std::time::Duration;
 
@@ -47,6 +47,15 @@ impl<'a> Tool<'a> {
             return Err(Error::Invocation(format!("'{name}' is not a valid name for {program}")));
         }
         Ok(self.words(&[name]))
+    }
+
+    /// Adds a word that may be a path, for a program that would read it as an option if it could.
+    pub fn operand(self, word: &str) -> Result<Self> {
+        if word.starts_with('-') {
+            let program = self.program;
+            return Err(Error::Invocation(format!("'{word}' would be an option to {program}")));
+        }
+        Ok(self.words(&[word]))
     }
 
     /// Runs it to change something. A failure is logged.
