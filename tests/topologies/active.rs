@@ -14,7 +14,7 @@ use crate::support::{
 };
 
 /// Gives a master a state `site`, which waits for `tally` between two files.
-fn write_tree(master: &Node, minion: &Node, tally: &Tally, early: &str) {
+pub(super) fn write_tree(master: &Node, minion: &Node, tally: &Tally, early: &str) {
     let root = minion.root().display();
     let site = format!(
         "{root}/early: {{file.managed: [source: salt://early]}}\n\
@@ -29,12 +29,22 @@ fn write_tree(master: &Node, minion: &Node, tally: &Tally, early: &str) {
     master.write("srv/pillar/word.sls", "word: hello");
 }
 
-fn start_all(first: &mut Node, second: &mut Node, minion: &mut Node) {
+pub(super) fn start_all(first: &mut Node, second: &mut Node, minion: &mut Node) {
     [first, second, &mut *minion].into_iter().for_each(Node::start);
     wait_for_links(minion, 2);
 }
 
-fn late_file(minion: &Node) -> Option<String> {
+/// Only for a throwaway root, which has a network of its own.
+pub(super) fn drop_packets(master: &mut Node) {
+    let address = master.address();
+    let port = address.rsplit(':').next().unwrap();
+    sh(&format!(
+        "nft 'add table inet t; add chain inet t c {{ type filter hook input priority 0; }}; \
+         add rule inet t c tcp dport {port} drop'"
+    ));
+}
+
+pub(super) fn late_file(minion: &Node) -> Option<String> {
     fs::read_to_string(minion.root().join("late")).ok()
 }
 
@@ -113,16 +123,7 @@ fn the_second_master_serves_while_the_first_refuses_connections() {
 
 #[test]
 fn the_second_master_serves_while_packets_to_the_first_vanish() {
-    in_throwaway_root(|| {
-        use_the_second(Saltire, |first| {
-            let address = first.address();
-            let port = address.rsplit(':').next().unwrap();
-            sh(&format!(
-                "nft 'add table inet t; add chain inet t c {{ type filter hook input priority 0; }}; \
-                 add rule inet t c tcp dport {port} drop'"
-            ));
-        })
-    });
+    in_throwaway_root(|| use_the_second(Saltire, drop_packets));
 }
 
 #[test]

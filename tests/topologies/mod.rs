@@ -1,6 +1,7 @@
 //! Several masters and syndics, as in `docs/topologies.md`, with parts of them down.
 
 mod active;
+mod benchmark;
 mod failover;
 mod salt_syndics;
 mod syndics;
