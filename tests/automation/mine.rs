@@ -75,6 +75,18 @@ fn the_mine_is_read_by_those_who_may() {
 }
 
 #[test]
+fn the_mine_holds_a_pillar_value_unmasked() {
+    let fleet = Fleet::new();
+    let mut master = fleet.master(Saltire, "");
+    let mut web = fleet.minion(Saltire, "web", "mine_functions: {pillar.get: [tier]}");
+    master.write("srv/pillar/top.sls", "base: {'*': [all]}");
+    master.write("srv/pillar/all.sls", "tier: back");
+    master.start();
+    web.start();
+    wait_for_entry(&master, "pillar.get", map! { "web" => "back" });
+}
+
+#[test]
 fn a_function_that_fails_keeps_its_last_value() {
     let fleet = Fleet::new();
     let mut master = fleet.master(Saltire, "");

@@ -10,7 +10,7 @@ use crate::support::{ClassicPeer, Events, Fleet, Node, Tally, assert_has, wait_u
 
 /// The master of the manual's example, with `web1` and `db1` running, and `lb1` to call from.
 fn site(fleet: &Fleet) -> [Node; 4] {
-    let mut master = fleet.master(Saltire, "");
+    let mut master = fleet.master(Saltire, "nodegroups: {front: [web1]}");
     install(&master, "/etc/salt/master.d/peer.conf");
     let mut web = fleet.minion(Saltire, "web1", "grains: {role: web}");
     let mut db = fleet.minion(Saltire, "db1", "grains: {role: db}");
@@ -39,6 +39,8 @@ fn a_minion_publishes_and_calls_runners() {
         "via_master=127.0.0.1",
     ];
     assert_eq!(call(&lb, &role), map! { "web1" => "web" }.into());
+    let group = ["publish.publish", "front", "test.ping", "tgt_type=nodegroup"];
+    assert_eq!(call(&lb, &group), map! { "web1" => true }.into());
 
     db.stop();
     let output = lb.run(

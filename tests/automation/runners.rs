@@ -20,6 +20,9 @@ fn a_deleted_key_is_out_of_force_when_the_call_returns() {
     let site = Site::start("", &["web1", "web2"], &[]);
     let events = Events::of(&site.master);
     assert_eq!(wheel(&site, "minions.connected"), list!["web1", "web2"]);
+    let record = run(&site, "salt.cmd saltutil.wheel key.list pre");
+    assert_has(&site.sh("id -un").stdout, record.get("user").unwrap().as_str().unwrap());
+    assert!(record.get("_stamp").is_some(), "{record:?}");
     site.sh(&example("automation", "delete a key through the wheel")).success();
     assert_eq!(wheel(&site, "minions.connected"), list!["web1"]);
     assert_eq!(events.wait_for("salt/key").get_str("act"), Some("delete"));

@@ -294,6 +294,9 @@ fn edits_reach_the_file_or_the_daemon_and_hide_nothing_in_silence() {
     add(&web, "unsaved", "persist=False");
     let refused = call(&web, &["schedule.add", "bad", "function=test.ping", "cron=daily"]);
     assert_has(refused.get("comment").unwrap().as_str().unwrap(), "could not run: `cron`");
+    let wrong = "state.single schedule.present bad function=test.ping when=5pm seconds=1 test=True";
+    let dry_run = web.run("salt-call", &wrong.split(' ').collect::<Vec<_>>());
+    assert_has(&dry_run.stdout, "Result: False");
     assert_eq!(names(&web), "first offline saved stopped unsaved");
 
     web.stop();

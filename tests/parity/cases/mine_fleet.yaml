@@ -13,7 +13,7 @@ minion_config: |
     guarded: [mine_function: test.echo, hush, allow_tgt: 'role:db', allow_tgt_type: grain]
 files:
   srv/pillar/top.sls: "base: {db1: [db]}"
-  srv/pillar/db.sls: "{tier: back, mine_functions: {tier: [mine_function: pillar.get, tier], rack: []}}"
+  srv/pillar/db.sls: "{tier: back, mine_functions: {tier: [mine_function: pillar.get, tier, unmask: true], rack: []}}"
 cases:
   - name: update and get
     run:
@@ -44,7 +44,7 @@ cases:
   - name: publish
     run:
       - salt web1 publish.publish 'web*' test.arg_clean '[1, a=2]' timeout=60 --out=yaml
-      - salt web1 publish.publish pair grains.get rack nodegroup timeout=60 --out=yaml
+      - salt web1 publish.publish web2,db1 grains.get rack list timeout=60 --out=yaml
       - salt web1 publish.full_data db1 test.echo hi timeout=60 --out=yaml
       - salt web1 publish.full_data db1 pkg.nothing timeout=60 --out=yaml
       - salt web1 publish.publish nobody test.ping --out=yaml

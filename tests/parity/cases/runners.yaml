@@ -57,7 +57,7 @@ cases:
       - salt-run salt.cmd saltutil.runner test.arg arg='[1]' two=2 --out=json
   - name: changing keys
     run:
-      - salt-run salt.cmd saltutil.wheel key.list pre --out=json
+      - salt-run salt.cmd saltutil.wheel key.list pre --out=json | grep -v -e user -e _stamp
       - sh wheel key.accept 'new1,old1'
       - "sh wheel key.accept_dict match='{minions_rejected: [old1]}' include_rejected=True"
       - sh wheel key.reject 'new*'

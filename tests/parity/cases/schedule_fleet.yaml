@@ -9,7 +9,7 @@ files:
       schedule.present: [function: test.echo, job_args: [hi], cron: '0 0 1 1 *', splay: 5]
     a:
       schedule.present: [function: test.ping, when: '2202-01-01 5pm']
-    off:
+    switch off:
       schedule.disabled: [name: a]
     on again:
       schedule.enabled: [name: a]
@@ -46,7 +46,8 @@ cases:
       - salt web1 schedule.enable
   - name: states
     run:
-      - salt web1 state.apply jobs test=True
+      # Salt's dry run passes the wrong entry.
+      - "salt web1 state.apply jobs test=True exclude='[{id: wrong}]'"
       - salt web1 state.apply jobs
   - name: removing
     run:

@@ -24,7 +24,13 @@ fn cmd(context: &Context, fun: String, args: Args, mut kwargs: Kwargs) -> Result
     if !kwargs.flag("with_pillar", false) {
         host.set_pillar(Arc::default());
     }
-    let value = host.call(&fun, Arguments { positional: args.0, keyword: kwargs.0 })?;
+    let arguments = Arguments { positional: args.0, keyword: kwargs.0 };
+    // As a job's own function, which masks what a person is shown.
+    let value = if fun.starts_with("pillar.") && context.depth == 0 {
+        host.try_run_with(&fun, arguments)?.value
+    } else {
+        host.call(&fun, arguments)?
+    };
     context.retcode.set((host.retcode() != 0).into());
     Ok(value)
 }

@@ -103,7 +103,8 @@ pub fn save(config: &MinionConfig, schedule: &Map) -> io::Result<()> {
     let old = fs::metadata(&path).ok();
     // Arguments may be secret.
     let mode = old.as_ref().map_or(0o600, |old| old.mode() & 0o777);
-    let text = yaml::dump(&map! { "schedule" => schedule.clone() }.into());
+    let format = yaml::Format { layout: yaml::Layout::FlowLeaves, ..Default::default() };
+    let text = yaml::dump_with(&map! { "schedule" => schedule.clone() }.into(), &format);
     disk::write(&path, text.as_bytes(), mode)?;
     // Root may be writing for a daemon that is not root. Anybody else cannot, and need not.
     if let Some(owner) = old.or_else(|| fs::metadata(&folder).ok()) {

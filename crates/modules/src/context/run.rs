@@ -24,7 +24,7 @@ impl Context {
         self.try_run_with(name, Arguments::from_job(arg))
     }
 
-    fn try_run_with(&self, name: &str, arguments: Arguments) -> Result<Outcome> {
+    pub fn try_run_with(&self, name: &str, arguments: Arguments) -> Result<Outcome> {
         let function = match self.function(name) {
             Err(unknown @ Error::Unknown(_)) => return self.suggest(name, unknown),
             found => found?,
