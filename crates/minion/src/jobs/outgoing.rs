@@ -74,9 +74,10 @@ impl Outgoing {
         let detours = self.detours.iter().filter(|(master, _)| !self.links.contains_key(master));
         let now = self.started.elapsed();
         for (&master, outlet) in links.chain(detours) {
-            let due = self.courier.due(master, now, outlet.is_idle());
-            for ticket in due.into_iter().take_while(|_| outlet.has_room()) {
-                self.courier.sent(ticket, master, now);
+            let is_idle = outlet.is_idle();
+            while outlet.has_room()
+                && let Some(ticket) = self.courier.take_due(master, now, is_idle)
+            {
                 match read_end(folder, ticket, outlet.is_native()) {
                     Ok(report) => outlet.send(ticket, report),
                     Err(error) => tracing::error!("Cannot read a result: {error}"),

@@ -23,103 +23,169 @@ struct Debt {
     sent: BTreeMap<usize, Duration>,
 }
 
+/// Which masters are there.
+#[derive(Default)]
+struct Links {
+    linked: BTreeSet<usize>,
+    away_since: BTreeMap<usize, Duration>,
+    /// The time by which absences are judged.
+    now: Duration,
+}
+
+/// A master, when it was last sent an end, and that end. Those that are unsent sort first.
+type Errand = (usize, Option<Duration>, Ticket);
+
 /// Every `now` is the time since the daemon started.
+///
+/// An outage leaves any number of debts, so they are gone through only when a master comes or goes.
 #[derive(Default)]
 pub struct Courier {
     debts: BTreeMap<Ticket, Debt>,
-    linked: BTreeSet<usize>,
-    away_since: BTreeMap<usize, Duration>,
+    links: Links,
+    /// These two follow from the others.
+    errands: BTreeSet<Errand>,
+    paid: BTreeSet<Ticket>,
 }
 
 impl Courier {
     /// A job has been journalled for `own`, or for whichever master is there.
     pub fn owe(&mut self, ticket: Ticket, own: Option<usize>) {
-        self.debts.insert(ticket, Debt { own, ..Debt::default() });
+        self.forget(ticket);
+        self.file(ticket, Debt { own, ..Debt::default() });
     }
 
     /// A master asks about a job. False if its end will not be sent there.
     ///
     /// A classic ticket may lead to a Salt master by both paths, which takes a second result for an attack.
     pub fn asked(&mut self, ticket: Ticket, master: usize) -> bool {
-        match self.debts.get_mut(&ticket) {
-            Some(debt) if debt.own.is_none_or(|own| own == master) => _ = debt.own.insert(master),
-            Some(_) if ticket.is_classic() => return false,
-            Some(debt) => _ = debt.also_asked.insert(master),
-            None => {}
+        let own = self.debts.get(&ticket).and_then(|debt| debt.own);
+        if ticket.is_classic() && own.is_some_and(|own| own != master) {
+            return false;
         }
+        self.amend(ticket, |debt| {
+            if *debt.own.get_or_insert(master) != master {
+                debt.also_asked.insert(master);
+            }
+            // It stood in before it had the job, and so could not record an interruption.
+            if debt.acknowledged.remove(&master) {
+                debt.sent.remove(&master);
+            }
+        });
         true
     }
 
     pub fn ended(&mut self, ticket: Ticket) {
-        self.debts.entry(ticket).and_modify(|debt| debt.has_ended = true);
+        self.amend(ticket, |debt| debt.has_ended = true);
     }
 
     pub fn acknowledged(&mut self, ticket: Ticket, master: usize) {
-        if let Some(debt) = self.debts.get_mut(&ticket).filter(|debt| debt.has_ended) {
-            debt.acknowledged.insert(master);
-        }
+        self.amend(ticket, |debt| debt.acknowledged.extend(debt.has_ended.then_some(master)));
     }
 
     pub fn linked(&mut self, master: usize) {
-        self.linked.insert(master);
+        self.links.linked.insert(master);
         self.debts.values_mut().for_each(|debt| _ = debt.sent.remove(&master));
+        self.refile();
     }
 
     pub fn unlinked(&mut self, master: usize, now: Duration) {
-        if self.linked.remove(&master) {
-            self.away_since.insert(master, now);
+        if self.links.linked.remove(&master) {
+            self.links.away_since.insert(master, now);
+            self.refile();
         }
     }
 
-    /// The ends to send to `master` now. One that was sent before is sent again only if the way `is_idle`.
-    pub fn due(&self, master: usize, now: Duration, is_idle: bool) -> Vec<Ticket> {
-        let is_due = |debt: &Debt| {
-            let sent = debt.sent.get(&master);
-            sent.is_none_or(|sent| is_idle && now.saturating_sub(*sent) > RESEND_AFTER)
-        };
-        let due = self.debts.iter().filter(|(_, it)| self.is_for(it, master, now) && is_due(it));
-        due.map(|(ticket, _)| *ticket).collect()
-    }
-
-    pub fn sent(&mut self, ticket: Ticket, master: usize, now: Duration) {
-        self.debts.entry(ticket).and_modify(|debt| _ = debt.sent.insert(master, now));
+    /// The next end to send to `master`, which then counts as sent. One that was sent before is sent
+    /// again only if the way `is_idle`.
+    pub fn take_due(&mut self, master: usize, now: Duration, is_idle: bool) -> Option<Ticket> {
+        if self.links.pass_time(now) {
+            self.refile();
+        }
+        let first = (master, None, Ticket { serial: i64::MIN, origin: 0 });
+        let &(_, sent, ticket) = self.errands.range(first..).next().filter(|it| it.0 == master)?;
+        if sent.is_some_and(|sent| !is_idle || now.saturating_sub(sent) <= RESEND_AFTER) {
+            return None;
+        }
+        self.amend(ticket, |debt| _ = debt.sent.insert(master, now));
+        Some(ticket)
     }
 
     /// The ends that the journal need not keep any longer. Each stays here until [`Self::forget`].
     pub fn paid(&self) -> Vec<Ticket> {
-        let is_paid = |Debt { own, also_asked, acknowledged, .. }: &Debt| {
-            own.map_or(!acknowledged.is_empty(), |own| acknowledged.contains(&own))
-                && also_asked.intersection(&self.linked).all(|it| acknowledged.contains(it))
-        };
-        self.debts.iter().filter(|(_, debt)| is_paid(debt)).map(|(ticket, _)| *ticket).collect()
+        self.paid.iter().copied().collect()
     }
 
     pub fn forget(&mut self, ticket: Ticket) {
-        self.debts.remove(&ticket);
+        self.unfile(ticket);
     }
 
-    /// Whether the passing of time alone may make something due.
+    /// Whether the passing of time alone may bring something to do.
     pub fn has_ends(&self) -> bool {
-        self.debts.values().any(|debt| debt.has_ended)
+        !self.errands.is_empty() || !self.paid.is_empty()
     }
 
-    fn is_for(&self, debt: &Debt, master: usize, now: Duration) -> bool {
-        let is_away = |own: usize| {
-            let since = self.away_since.get(&own).copied().unwrap_or_default();
-            !self.linked.contains(&own) && now.saturating_sub(since) >= GRACE
-        };
-        let stands_in = debt.acknowledged.is_empty()
-            && debt.own.is_none_or(is_away)
-            && self.stand_in(debt) == Some(master);
-        debt.has_ended
-            && !debt.acknowledged.contains(&master)
-            && (debt.own == Some(master) || debt.also_asked.contains(&master) || stands_in)
+    fn amend(&mut self, ticket: Ticket, change: impl FnOnce(&mut Debt)) {
+        if let Some(mut debt) = self.unfile(ticket) {
+            change(&mut debt);
+            self.file(ticket, debt);
+        }
+    }
+
+    fn file(&mut self, ticket: Ticket, debt: Debt) {
+        self.errands.extend(debt.errands(ticket, &self.links));
+        self.paid.extend(debt.is_paid(&self.links).then_some(ticket));
+        self.debts.insert(ticket, debt);
+    }
+
+    fn unfile(&mut self, ticket: Ticket) -> Option<Debt> {
+        let debt = self.debts.remove(&ticket)?;
+        debt.errands(ticket, &self.links).for_each(|errand| _ = self.errands.remove(&errand));
+        self.paid.remove(&ticket);
+        Some(debt)
+    }
+
+    fn refile(&mut self) {
+        (self.errands, self.paid) = Default::default();
+        std::mem::take(&mut self.debts).into_iter().for_each(|(it, debt)| self.file(it, debt));
+    }
+}
+
+impl Debt {
+    fn errands(&self, ticket: Ticket, links: &Links) -> impl Iterator<Item = Errand> {
+        let masters = self.own.into_iter().chain(self.also_asked.iter().copied());
+        masters
+            .chain(self.stand_in(links))
+            .filter(|master| self.has_ended && !self.acknowledged.contains(master))
+            .map(move |master| (master, self.sent.get(&master).copied(), ticket))
     }
 
     /// The one that has been sent it keeps the task for as long as it is linked.
-    fn stand_in(&self, debt: &Debt) -> Option<usize> {
-        let tried = self.linked.iter().find(|it| debt.sent.contains_key(it));
-        tried.or(self.linked.first()).copied()
+    fn stand_in(&self, links: &Links) -> Option<usize> {
+        let is_needed = self.acknowledged.is_empty() && self.own.is_none_or(|it| links.is_away(it));
+        let tried = links.linked.iter().find(|it| self.sent.contains_key(it));
+        tried.or(links.linked.first()).copied().filter(|_| is_needed)
+    }
+
+    fn is_paid(&self, links: &Links) -> bool {
+        let Self { own, also_asked, acknowledged, .. } = self;
+        own.map_or(!acknowledged.is_empty(), |own| acknowledged.contains(&own))
+            && also_asked.intersection(&links.linked).all(|it| acknowledged.contains(it))
+    }
+}
+
+impl Links {
+    fn is_away(&self, master: usize) -> bool {
+        let since = self.away_since.get(&master).copied().unwrap_or_default();
+        !self.linked.contains(&master) && self.now >= since + GRACE
+    }
+
+    /// Says whether a master's grace has run out meanwhile.
+    fn pass_time(&mut self, now: Duration) -> bool {
+        let before = self.now;
+        self.now = now.max(before);
+        // One that has never been linked has been away since the start.
+        let mut absences = self.away_since.values().chain([&Duration::ZERO]);
+        absences.any(|since| before < *since + GRACE && *since + GRACE <= now)
     }
 }
 
@@ -141,28 +207,35 @@ mod tests {
         courier
     }
 
-    fn recipients(courier: &Courier, now: Duration) -> Vec<usize> {
-        (0..3).filter(|master| !courier.due(*master, now, true).is_empty()).collect()
+    /// Sends what is due, and gives those that it went to.
+    fn send(courier: &mut Courier, now: Duration) -> Vec<usize> {
+        (0..3).filter(|master| courier.take_due(*master, now, true).is_some()).collect()
     }
 
     #[test]
     fn while_its_master_is_away_an_end_goes_to_one_other_and_stays_owed() {
         let mut courier = ended_for(JOB, Some(0));
-        assert_eq!(recipients(&courier, at(5)), [0]);
+        assert_eq!(send(&mut courier, at(5)), [0]);
         courier.unlinked(0, at(5));
-        assert_eq!(recipients(&courier, at(5)), [0]);
-        assert_eq!(recipients(&courier, at(6)), [0, 1]);
+        assert_eq!(send(&mut courier, at(5)), [0; 0]);
+        assert_eq!(send(&mut courier, at(6)), [1]);
         courier.acknowledged(JOB, 1);
-        assert_eq!((recipients(&courier, at(60)), courier.paid()), (vec![0], vec![]));
+        assert_eq!((send(&mut courier, at(60)), courier.paid()), (vec![0], vec![]));
         courier.acknowledged(JOB, 0);
         assert_eq!(courier.paid(), [JOB]);
+    }
+
+    #[test]
+    fn a_master_that_has_never_been_linked_has_its_grace_from_the_start() {
+        let mut courier = ended_for(JOB, Some(3));
+        assert_eq!((send(&mut courier, at(0)), send(&mut courier, at(1))), (vec![], vec![0]));
     }
 
     #[test]
     fn a_second_asker_is_waited_for_only_while_it_is_linked() {
         let mut courier = ended_for(JOB, Some(0));
         assert!(courier.asked(JOB, 2));
-        assert_eq!(recipients(&courier, at(0)), [0, 2]);
+        assert_eq!(send(&mut courier, at(0)), [0, 2]);
         courier.acknowledged(JOB, 0);
         assert_eq!(courier.paid(), []);
         courier.unlinked(2, at(1));
@@ -171,18 +244,49 @@ mod tests {
         let classic = Ticket { origin: Ticket::CLASSIC_ORIGIN, ..JOB };
         let mut courier = ended_for(classic, Some(0));
         assert!(courier.asked(classic, 0) && !courier.asked(classic, 2));
-        assert_eq!(recipients(&courier, at(0)), [0]);
+        assert_eq!(send(&mut courier, at(0)), [0]);
+    }
+
+    #[test]
+    fn a_stand_in_that_later_asks_about_the_job_is_sent_its_end_again() {
+        let mut courier = ended_for(JOB, Some(0));
+        courier.unlinked(0, at(0));
+        assert_eq!(send(&mut courier, at(1)), [0, 1]);
+        assert!(courier.asked(JOB, 1));
+        assert_eq!(send(&mut courier, at(1)), [0; 0], "it is still on its way");
+        courier.acknowledged(JOB, 1);
+        assert!(courier.asked(JOB, 1));
+        assert_eq!(send(&mut courier, at(1)), [1]);
     }
 
     #[test]
     fn an_end_for_any_master_goes_to_one() {
         let mut courier = ended_for(JOB, None);
         courier.unlinked(0, at(0));
-        assert_eq!(recipients(&courier, at(0)), [1]);
-        courier.sent(JOB, 1, at(0));
+        assert_eq!(send(&mut courier, at(0)), [1]);
         courier.linked(0);
-        assert_eq!((recipients(&courier, at(9)), recipients(&courier, at(11))), (vec![], vec![1]));
+        assert_eq!((send(&mut courier, at(9)), send(&mut courier, at(11))), (vec![], vec![1]));
         courier.acknowledged(JOB, 1);
         assert_eq!(courier.paid(), [JOB]);
+    }
+
+    /// The daemon asks all this after each acknowledgement, so no call may go through every debt.
+    #[test]
+    fn the_backlog_of_a_long_outage_is_paid_one_by_one_oldest_first() {
+        let backlog = (0..50_000).map(|serial| Ticket { serial, ..JOB });
+        let mut courier = Courier::default();
+        for ticket in backlog.clone() {
+            courier.owe(ticket, Some(0));
+            courier.ended(ticket);
+        }
+        courier.linked(0);
+        for ticket in backlog {
+            assert!(courier.has_ends());
+            assert_eq!(courier.take_due(0, at(5), false), Some(ticket));
+            courier.acknowledged(ticket, 0);
+            assert_eq!(courier.paid(), [ticket]);
+            courier.forget(ticket);
+        }
+        assert!(!courier.has_ends());
     }
 }
