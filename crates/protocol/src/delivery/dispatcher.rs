@@ -257,7 +257,10 @@ impl<Link: Clone> Dispatcher<Link> {
         let (state, is_classic) =
             (peer.open.get(&ticket).copied(), peer.dialect == Some(Dialect::Classic));
         let job = self.jobs.get(&ticket).map(|(job, _)| job);
-        let refusal = job.filter(|job| !(job.broadcast && is_classic)).and_then(|job| job.closure);
+        // A job that is still offered here may have been withdrawn by another path.
+        let refusal = job
+            .filter(|job| !(job.broadcast && is_classic))
+            .map(|job| job.closure.unwrap_or(Closure::Expired));
         let next = match (report, state) {
             (Report::Returned(result), _) => return self.returned(minion, result),
             (_, Some(State::Sent(asked) | State::Running(asked))) if asked != journal => return,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Absence, State};
+use super::{Absence, Closure, State};
 use crate::MinionId;
 
 /// A state, and why whoever is in it is away, if that is so.
@@ -29,14 +29,15 @@ impl Standing {
 
 fn strength(state: State) -> u8 {
     match state {
-        State::Withheld(_) => 0,
-        State::Waiting => 1,
-        State::Unknown => 2,
-        State::Broadcast => 3,
-        State::Sent(_) => 4,
-        State::Running(_) => 5,
-        State::Interrupted => 6,
-        State::Returned => 7,
+        State::Withheld(Closure::Expired) => 0,
+        State::Withheld(Closure::Cancelled) => 1,
+        State::Waiting => 2,
+        State::Unknown => 3,
+        State::Broadcast => 4,
+        State::Sent(_) => 5,
+        State::Running(_) => 6,
+        State::Interrupted => 7,
+        State::Returned => 8,
     }
 }
 
@@ -104,33 +105,51 @@ impl Roll {
     /// What may be said of a minion whose strongest path is in `state`. It may be beneath a gap as
     /// well, so "will not run" is said only if the job has not gone there either.
     pub fn qualify(&self, state: State) -> State {
-        if !matches!(state, State::Withheld(_)) {
-            return state;
-        }
-        match self.gaps().iter().map(|gap| gap.standing.state).max_by_key(|it| strength(*it)) {
-            None | Some(State::Withheld(_)) => state,
-            Some(State::Broadcast) => State::Unknown,
-            Some(doubt) => doubt,
+        match state {
+            State::Withheld(_) => self.doubt().unwrap_or(state),
+            _ => state,
         }
     }
 
     pub fn state(&self, minion: &MinionId) -> Option<State> {
-        let strongest = Standing::strongest(self.paths(minion).map(|path| path.standing))?;
-        Some(self.qualify(strongest.state))
+        self.strongest(minion).map(|state| self.qualify(state))
     }
 
     /// Each minion's state, and each gap's. A Salt syndic says nothing if it has no minion for a job.
     pub fn states(&self) -> BTreeMap<MinionId, State> {
-        let gaps = self.gaps().into_iter().map(|gap| (gap.to.clone(), gap.standing.state));
-        let minions =
-            self.minions().into_iter().filter_map(|it| Some((it.clone(), self.state(it)?)));
-        gaps.filter(|(_, state)| *state != State::Broadcast).chain(minions).collect()
+        let mut gaps: Vec<_> = self.gaps().iter().map(|it| (it.to, it.standing.state)).collect();
+        // Of several paths to one syndic, the last is kept.
+        gaps.sort_by_key(|(_, state)| strength(*state));
+        let mut states: BTreeMap<_, _> =
+            gaps.into_iter().map(|(to, it)| (to.clone(), it)).collect();
+        states.retain(|_, state| *state != State::Broadcast);
+
+        let doubt = self.doubt();
+        states.extend(self.minions().into_iter().filter_map(|minion| {
+            let state = self.strongest(minion)?;
+            let doubt = doubt.filter(|_| matches!(state, State::Withheld(_)));
+            Some((minion.clone(), doubt.unwrap_or(state)))
+        }));
+        states
+    }
+
+    fn strongest(&self, minion: &MinionId) -> Option<State> {
+        self.paths(minion).map(|path| path.standing.state).max_by_key(|it| strength(*it))
+    }
+
+    /// How far the job may have got beneath the gaps, unless it has gone to none of them.
+    fn doubt(&self) -> Option<State> {
+        match self.gaps().iter().map(|gap| gap.standing.state).max_by_key(|it| strength(*it))? {
+            State::Withheld(_) => None,
+            State::Broadcast => Some(State::Unknown),
+            doubt => Some(doubt),
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Closure, JournalId};
+    use super::super::JournalId;
     use super::*;
 
     const EXPIRED: State = State::Withheld(Closure::Expired);
@@ -146,6 +165,7 @@ mod tests {
         let first = Leg { state: State::Returned, gaps: Some(Gaps::new()), minions };
         let roll =
             Roll { direct: BTreeMap::new(), legs: [(id("a"), first), (id("b"), other)].into() };
+        assert_eq!(roll.states().get(&id("m")).copied(), roll.state(&id("m")));
         roll.state(&id("m")).unwrap()
     }
 
@@ -164,5 +184,21 @@ mod tests {
         assert_eq!(state_beside(taken(&[SENT], &[])), SENT);
         assert_eq!(state_beside(taken(&[], &[State::Interrupted])), State::Interrupted);
         assert_eq!(state_beside(Leg { state: State::Unknown, ..taken(&[], &[]) }), State::Unknown);
+    }
+
+    #[test]
+    fn a_syndic_with_two_paths_to_it_is_listed_by_the_one_that_says_most() {
+        let cancelled = State::Withheld(Closure::Cancelled);
+        for (states, listed) in [
+            ([SENT, EXPIRED], Some(SENT)),
+            ([EXPIRED, SENT], Some(SENT)),
+            ([cancelled, EXPIRED], Some(cancelled)),
+            ([State::Broadcast, EXPIRED], None),
+        ] {
+            let leg = |it: State| Leg { gaps: Some([(id("c"), it.into())].into()), ..SENT.into() };
+            let legs = [id("a"), id("b")].into_iter().zip(states.map(leg)).collect();
+            let roll = Roll { direct: BTreeMap::new(), legs };
+            assert_eq!(roll.states().get(&id("c")).copied(), listed);
+        }
     }
 }

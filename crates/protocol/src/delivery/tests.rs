@@ -87,6 +87,16 @@ fn a_salt_minion_whose_key_is_accepted_again_still_hears_broadcasts() {
     assert_eq!(new_states(&mut dispatcher), [State::Broadcast]);
 }
 
+#[test]
+fn a_job_that_another_path_has_withdrawn_will_not_run() {
+    let mut dispatcher = Dispatcher::new(Saved::default(), false);
+    dispatcher.linked(&web(), (), JOURNAL);
+    publish(&mut dispatcher, false);
+    dispatcher.reported(&web(), ((), JOURNAL), TICKET, Report::Refused);
+    let withheld = State::Withheld(Closure::Expired);
+    assert_eq!(new_states(&mut dispatcher), [State::Sent(JOURNAL), withheld]);
+}
+
 /// Counts the refusals that it has made durable.
 #[derive(Default)]
 struct Paper {
