@@ -133,6 +133,11 @@ impl DiskJournal {
             return Err(disk::at(&journal.folder.header())(io::Error::other(problem)));
         }
         journal.ensure_folder()?;
+        // The last daemon may have died before it synced a job, which is now reported as interrupted.
+        // If a power cut then undid the record, another syndic could still start the job.
+        if let Err(error) = disk::sync_parent(&journal.folder.header()) {
+            tracing::warn!("Cannot sync the journal: {error}");
+        }
         let ledger = Ledger::new(journal.entries()?, journal.header.floors.clone(), KEEP);
         Ok((journal, ledger))
     }
