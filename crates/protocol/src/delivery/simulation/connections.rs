@@ -16,6 +16,7 @@ pub struct Peer {
     pub journal: JournalId,
     /// When its hello came.
     pub since: u64,
+    pub is_syndic: bool,
     instance: u64,
 }
 
@@ -28,6 +29,7 @@ enum Role {
 
 #[derive(Default)]
 pub struct Connections {
+    master: usize,
     open: Vec<(LinkId, MinionId, Role)>,
     pub installed: BTreeMap<MinionId, Peer>,
     pub changed: BTreeSet<MinionId>,
@@ -36,13 +38,18 @@ pub struct Connections {
 }
 
 impl Connections {
-    pub fn new(cx: &mut Context) -> Self {
-        Self { broadcast_key: cx.fresh(), ..Self::default() }
+    pub fn new(master: usize, cx: &mut Context) -> Self {
+        Self { master, broadcast_key: cx.fresh(), ..Self::default() }
     }
 
     pub fn serve(&mut self, accepted: &BTreeSet<MinionId>, cx: &mut Context) {
         let mut open = std::mem::take(&mut self.open);
-        open.extend(cx.network.accept().into_iter().map(|(link, id)| (link, id, Role::Requester)));
+        open.extend(
+            cx.network
+                .accept(self.master)
+                .into_iter()
+                .map(|(link, id)| (link, id, Role::Requester)),
+        );
         open.retain_mut(|(link, minion, role)| {
             // A classic subscription is anonymous, so it outlasts its minion's key.
             let is_accepted = accepted.contains(minion);
@@ -70,8 +77,8 @@ impl Connections {
         cx: &mut Context,
     ) {
         match (message, *role) {
-            (Up::Hello { instance, journal, is_twin }, _) => {
-                let peer = Peer { link, journal, since: cx.fresh(), instance };
+            (Up::Hello { instance, journal, is_twin, is_syndic }, _) => {
+                let peer = Peer { link, journal, since: cx.fresh(), is_syndic, instance };
                 if self.make_way(minion, peer, is_twin, cx) {
                     *role = Role::Daemon(peer);
                     cx.network.send_down(link, Down::Welcome);
@@ -79,7 +86,7 @@ impl Connections {
             }
             (Up::Subscribe, _) if self.installed.contains_key(minion) => cx.network.cut(link),
             (Up::Subscribe, Role::Daemon(peer)) => {
-                cx.note("master", format_args!("has link {link} to {minion}, {:?}", peer.journal));
+                cx.note("link", format_args!("{link} leads to {minion}, {:?}", peer.journal));
                 self.installed.insert(minion.clone(), peer);
                 self.changed.insert(minion.clone());
                 cx.network.send_down(link, Down::Linked);
@@ -90,7 +97,20 @@ impl Connections {
                 }
                 self.inbox.push_back(Task::Report(minion.clone(), peer, ticket, report));
             }
-            (Up::Subscribe | Up::Report(..), _) => unreachable!("a daemon waits for its welcome"),
+            // A link is no longer read by the time that its successor has fetched any news.
+            (Up::News(_), Role::Daemon(peer)) if self.installed.get(minion) != Some(&peer) => {}
+            (Up::News(news), Role::Daemon(peer)) => {
+                self.inbox.push_back(Task::News(minion.clone(), peer, news))
+            }
+            (Up::Subscribe | Up::Report(..) | Up::News(_), _) => {
+                unreachable!("a daemon waits for its welcome")
+            }
+            (Up::Attach, _) => self.inbox.push_back(Task::Attach(link)),
+            (Up::Relay(upstream, relay), _) => {
+                self.inbox.push_back(Task::Relay(upstream, relay, link))
+            }
+            (Up::Fetch(wanted), _) => self.inbox.push_back(Task::Fetch(wanted, link)),
+            (Up::Delivered(receipts), _) => self.inbox.push_back(Task::Delivered(receipts, link)),
             (Up::SubscribeClassic, _) => {
                 *role = Role::ClassicSubscriber;
                 cx.network.send_down(link, Down::Nudge(self.broadcast_key));
@@ -134,7 +154,7 @@ impl Connections {
     pub fn close(&mut self, minion: &MinionId, link: LinkId, cx: &mut Context) {
         cx.network.cut(link);
         if self.installed.get(minion).is_some_and(|present| present.link == link) {
-            cx.note("master", format_args!("has lost link {link} to {minion}"));
+            cx.note("link", format_args!("{link} to {minion} is lost"));
             self.installed.remove(minion);
             self.changed.insert(minion.clone());
         }

@@ -9,6 +9,7 @@ use rand::{RngExt, SeedableRng};
 use super::faults::Defect;
 use super::network::Network;
 use super::oracle::Oracle;
+use crate::delivery::Ticket;
 
 /// A tenth of a second.
 pub type Tick = u32;
@@ -49,7 +50,9 @@ impl Context {
     pub fn new(seed: u64, defect: Option<Defect>) -> Self {
         let mut dice = Dice(Xoshiro256PlusPlus::seed_from_u64(seed));
         let network = Network::new(Dice(Xoshiro256PlusPlus::from_rng(&mut dice.0)));
-        Self { dice, now: 0, network, oracle: Oracle::default(), defect, counter: 0, trace: None }
+        // Some of its numbers become origins, of which the lowest are reserved.
+        let counter = Ticket::OWN_ORIGIN;
+        Self { dice, now: 0, network, oracle: Oracle::default(), defect, counter, trace: None }
     }
 
     pub fn traced(self) -> Self {

@@ -7,7 +7,7 @@ use super::context::{Context, Tick};
 use super::daemon::Daemon;
 use super::faults::Fault;
 use super::journal::{Disk, Fuse, Header, OpenJournal};
-use super::network::{Down, LinkId, Sealed, Up};
+use super::network::{Down, LinkId, Node, Sealed, Up};
 use super::oracle::result_of;
 use crate::MinionId;
 use crate::delivery::{JournalId, Ticket};
@@ -27,11 +27,11 @@ struct Process {
 pub struct Machine {
     pub number: usize,
     pub minion: MinionId,
+    pub masters: &'static [usize],
     pub disk: Disk,
     pub keep: usize,
     /// For a clone, the journal id that its original had.
     pub inherited: Option<JournalId>,
-    pub cut_off_until: Tick,
     pub fuse: Fuse,
     processes: Vec<Process>,
 }
@@ -51,8 +51,8 @@ impl Machine {
         OpenJournal { minion: &self.minion, header, disk: &mut self.disk, fuse: &mut self.fuse, cx }
     }
 
-    pub fn dial(&self, first: Up, cx: &mut Context) -> Option<LinkId> {
-        (cx.now >= self.cut_off_until).then(|| cx.network.dial(self.number, &self.minion, first))?
+    pub fn dial(&self, master: usize, first: Up, cx: &mut Context) -> Option<LinkId> {
+        cx.network.dial((Node::Host(self.number), master), &self.minion, first)
     }
 
     pub fn spawn(&mut self, ticket: Ticket, job: &Arc<Job>, cx: &mut Context) {
@@ -78,7 +78,7 @@ impl Machine {
         if let Some(link) = process.link.take() {
             let reply = cx.network.receive_down(link);
             cx.network.cut(link);
-            if reply.is_some() {
+            if matches!(reply, Some(Down::Stored)) {
                 cx.oracle.faults.insert(Fault::ResultBypassesJournal);
                 return true;
             }
@@ -88,7 +88,8 @@ impl Machine {
             cx.oracle.journalled(ticket, &self.minion, self.number);
             return true;
         }
-        process.link = self.dial(Up::Return(result_of(ticket, job)), cx);
+        process.link =
+            self.dial(cx.dice.pick(self.masters), Up::Return(result_of(ticket, job)), cx);
         process.next_step = cx.now + 6;
         false
     }
@@ -108,7 +109,8 @@ struct Salt {
 impl Salt {
     fn tick(&mut self, machine: &Machine, cx: &mut Context) {
         if self.link.is_none_or(|link| cx.network.has_ended_for_minion(link)) {
-            (self.link, self.needed_key) = (machine.dial(Up::SubscribeClassic, cx), None);
+            (self.link, self.needed_key) =
+                (machine.dial(machine.masters[0], Up::SubscribeClassic, cx), None);
         }
         let Some(link) = self.link else { return };
         while let Some(message) = cx.network.receive_down(link) {
@@ -151,11 +153,16 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(number: usize, minion: MinionId, disk: Disk, keep: usize) -> Self {
-        let (inherited, cut_off_until, processes) = Default::default();
+    pub fn new(
+        number: usize,
+        minion: MinionId,
+        masters: &'static [usize],
+        disk: Disk,
+        keep: usize,
+    ) -> Self {
+        let (inherited, processes) = Default::default();
         let fuse = Fuse::Unlit;
-        let machine =
-            Machine { number, minion, disk, keep, inherited, cut_off_until, fuse, processes };
+        let machine = Machine { number, minion, masters, disk, keep, inherited, fuse, processes };
         Self { machine, has_salt_installed: false, service: Service::StartsAt(0) }
     }
 
@@ -185,7 +192,7 @@ impl Host {
     pub fn stop_service(&mut self, cx: &mut Context) {
         cx.note(&self.machine, format_args!("has no daemon"));
         match std::mem::replace(&mut self.service, Service::StartsAt(cx.after(1..=8))) {
-            Service::Daemon(mut daemon) => daemon.hang_up(cx),
+            Service::Daemon(mut daemon) => daemon.stop(cx),
             Service::Salt(Salt { link: Some(link), .. }) => cx.network.cut(link),
             _ => {}
         }

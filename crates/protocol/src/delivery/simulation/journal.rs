@@ -58,6 +58,8 @@ pub struct Disk {
     durable: Files,
     unsynced: Vec<Edit>,
     results: BTreeMap<Ticket, JobReturn>,
+    /// Which master each job's file names, if that file is there.
+    pub recipients: BTreeMap<Ticket, usize>,
     /// The part of the journal's id that comes from the folder and the machine.
     place: u64,
     pub full_until: Tick,
@@ -103,6 +105,10 @@ impl Disk {
 
     pub fn result(&self, ticket: Ticket) -> Option<JobReturn> {
         self.results.get(&ticket).filter(|_| self.has(ticket, Kind::Result)).cloned()
+    }
+
+    pub fn recipient(&self, ticket: Ticket) -> Option<usize> {
+        self.recipients.get(&ticket).copied().filter(|_| self.has(ticket, Kind::Job))
     }
 
     pub fn write_result(&mut self, ticket: Ticket, result: JobReturn, cx: &mut Context) -> Written {
@@ -164,6 +170,9 @@ impl OpenJournal<'_> {
         is_locked: impl Fn(Ticket) -> bool,
     ) -> Option<BTreeMap<Ticket, Entry>> {
         self.ensure_folder().ok()?;
+        if !self.cx.has(Defect::JournalNotSyncedAtStart) {
+            self.disk.sync();
+        }
         if self.cx.has(Defect::JournalIdNotKept) {
             self.change_id().ok()?;
         }

@@ -7,12 +7,18 @@ use jiff::Timestamp;
 use super::connections::Connections;
 use super::context::{Context, MICROSECONDS_PER_TICK, Tick};
 use super::keeper::{Keeper, Task, Turn};
+use super::layout::Layout;
 use super::store::Store;
+use super::syndic::Syndic;
 use crate::MinionId;
+
+/// In ticks. No clock is ever put back to before 1970.
+const START: i64 = 1_000_000_000;
 
 pub struct Master {
     pub store: Store,
     pub accepted: BTreeSet<MinionId>,
+    pub syndic: Option<Syndic>,
     /// How many ticks its clock is ahead.
     pub skew: i64,
     /// Until then the keeper takes nothing, though links come and go.
@@ -22,32 +28,39 @@ pub struct Master {
 }
 
 impl Master {
-    pub fn new(accepted: BTreeSet<MinionId>, cx: &mut Context) -> Self {
-        let store = Store::new(cx.fresh());
-        Self { store, accepted, skew: 0, busy_until: 0, process: None, starts_at: 0 }
+    pub fn new(layout: &Layout, number: usize, cx: &mut Context) -> Self {
+        let (name, above) = layout.masters[number];
+        let name: MinionId = name.parse().unwrap();
+        let syndic = (!above.is_empty()).then(|| Syndic::new(name.clone(), number, above));
+        // Its own syndic is let in under its name.
+        let accepted = layout.members_of(number).chain([name.clone()]).collect();
+        let store = Store::new(name, number, syndic.is_some(), cx.fresh());
+        Self { store, accepted, syndic, skew: 0, busy_until: 0, process: None, starts_at: 0 }
     }
 
     pub fn tick(&mut self, cx: &mut Context) {
-        let within_tick = cx.dice.below(MICROSECONDS_PER_TICK as usize) as i64;
-        let clock = (i64::from(cx.now) + self.skew) * MICROSECONDS_PER_TICK + within_tick;
+        if let Some(syndic) = &mut self.syndic {
+            syndic.tick(cx);
+        }
+        // Each has its own part of a tick, so that no two issue one jid.
+        let within_tick = (self.store.number * 20_000 + cx.dice.below(10_000)) as i64;
+        let clock = (START + i64::from(cx.now) + self.skew) * MICROSECONDS_PER_TICK + within_tick;
         let (store, clock) = (&mut self.store, Timestamp::from_microsecond(clock).unwrap());
+        let accepted = &self.accepted;
         let outcome = match &mut self.process {
             None if cx.now < self.starts_at => Ok(()),
             None => {
-                cx.note("master", format_args!("starts"));
-                let mut connections = Connections::new(cx);
-                Keeper::new(
-                    &self.accepted,
-                    &mut Turn { store, connections: &mut connections, clock, cx },
-                )
-                .map(|keeper| self.process = Some((keeper, connections)))
+                cx.note(&store.name, format_args!("starts"));
+                let mut connections = Connections::new(store.number, cx);
+                Keeper::new(&mut Turn { store, connections: &mut connections, accepted, clock, cx })
+                    .map(|keeper| self.process = Some((keeper, connections)))
             }
             Some((keeper, connections)) => {
-                connections.serve(&self.accepted, cx);
+                connections.serve(accepted, cx);
                 if cx.now < self.busy_until {
                     return;
                 }
-                keeper.serve(&mut Turn { store, connections, clock, cx })
+                keeper.serve(&mut Turn { store, connections, accepted, clock, cx })
             }
         };
         if outcome.is_err() {
@@ -57,10 +70,15 @@ impl Master {
 
     /// Says whether it was running.
     pub fn crash(&mut self, cx: &mut Context) -> bool {
-        cx.note("master", format_args!("is down"));
-        cx.network.stop_listening();
+        cx.note(&self.store.name, format_args!("is down"));
+        cx.network.stop_listening(self.store.number);
         self.starts_at = cx.after(1..=10);
         self.process.take().is_some()
+    }
+
+    /// Keeps it down for long enough that others stand in.
+    pub fn stay_down(&mut self, cx: &mut Context) {
+        self.starts_at = cx.after(15..=60);
     }
 
     /// Says whether it is there to be asked.
@@ -82,10 +100,12 @@ impl Master {
         was_accepted
     }
 
-    /// Whether the keeper has heard of all that has happened, and can store more.
+    /// Whether the keeper has heard of all that has happened, has passed it on, and can store more.
     pub fn is_idle(&self, cx: &Context) -> bool {
         self.process.as_ref().is_some_and(|(_, Connections { inbox, changed, installed, .. })| {
             cx.now >= self.store.full_until
+                && !self.store.has_news()
+                && self.syndic.as_ref().is_none_or(|it| it.is_linked(cx))
                 && inbox.is_empty()
                 && changed.is_empty()
                 && installed.values().all(|peer| cx.network.is_whole(peer.link))

@@ -1,17 +1,27 @@
-//! What really happened, and the invariants that what the master says is held to.
+//! What really happened, and the invariants that what the masters say is held to.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
+
 use super::faults::Fault;
-use crate::MinionId;
 use crate::delivery::{State, Ticket};
 use crate::job::{Job, JobReturn, Return};
+use crate::{Jid, MinionId};
 
 /// The one function that runs in the daemon, unjournalled. It only reads, so it may run twice.
 pub const QUICK: &str = "test.ping";
 
 pub fn is_quick(job: &Job) -> bool {
     job.command.names() == [QUICK]
+}
+
+pub fn jid_of(ticket: Ticket) -> Jid {
+    Jid::at(Timestamp::from_microsecond(ticket.serial).unwrap())
+}
+
+pub fn targets_of(job: &Job) -> impl Iterator<Item = MinionId> {
+    job.target.expression.as_list().unwrap().iter().map(|id| id.as_str().unwrap().parse().unwrap())
 }
 
 /// A result that says which job it really came from.
@@ -28,10 +38,11 @@ pub fn author_of(returned: &JobReturn) -> Ticket {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Invariant {
     AtMostOnce,
-    /// Neither before the master says so, nor after.
+    /// Neither before the job's origin says so, nor after.
     WithheldNeverRuns,
-    /// A result in a journal that survives is stored, as that of its own job.
+    /// A result in a journal that survives is stored at its job's origin, as that of its own job.
     NoResultLost,
+    /// By each master.
     StoredOnce,
     InterruptedIsDead,
     /// A job is unknown only where something has destroyed the evidence.
@@ -48,7 +59,7 @@ struct Facts {
     is_withheld: bool,
     /// The host whose journal has taken its result.
     journalled_on: Option<usize>,
-    is_stored: bool,
+    stored_by: BTreeSet<usize>,
 }
 
 #[derive(Default)]
@@ -58,6 +69,8 @@ pub struct Oracle {
     pub faults: BTreeSet<Fault>,
     pub endings: BTreeSet<&'static str>,
     facts: BTreeMap<(Ticket, MinionId), Facts>,
+    /// The master that each origin stands for.
+    origins: BTreeMap<u64, usize>,
     /// The minions and the jobs for which evidence has been destroyed, or was never kept.
     doubtful_minions: BTreeSet<MinionId>,
     doubtful_jobs: BTreeSet<Ticket>,
@@ -67,6 +80,10 @@ pub struct Oracle {
 impl Oracle {
     pub fn violated(&mut self, invariant: Invariant, detail: String) {
         self.violation.get_or_insert((invariant, detail));
+    }
+
+    pub fn issued(&mut self, ticket: Ticket, master: usize) {
+        self.origins.insert(ticket.origin, master);
     }
 
     pub fn started(&mut self, ticket: Ticket, minion: &MinionId, job: &Job) {
@@ -86,7 +103,7 @@ impl Oracle {
     }
 
     /// Anyone may read the store, so what is stored has been told.
-    pub fn stored_state(&mut self, ticket: Ticket, minion: &MinionId, state: State) {
+    pub fn told(&mut self, ticket: Ticket, minion: &MinionId, state: State) {
         let facts = self.facts(ticket, minion);
         let (invariant, holds) = match state {
             State::Withheld(_) => {
@@ -100,9 +117,15 @@ impl Oracle {
         self.hold(invariant, holds, ticket, minion);
     }
 
-    /// The store has taken the result of `author` as that of the job `filed_under`.
-    pub fn stored_result(&mut self, author: Ticket, filed_under: Ticket, minion: &MinionId) {
-        let is_again = std::mem::replace(&mut self.facts(author, minion).is_stored, true);
+    /// A master has taken the result of `author` as that of the job `filed_under`.
+    pub fn stored_result(
+        &mut self,
+        master: usize,
+        author: Ticket,
+        filed_under: Ticket,
+        minion: &MinionId,
+    ) {
+        let is_again = !self.facts(author, minion).stored_by.insert(master);
         self.hold(Invariant::NoResultLost, author == filed_under, filed_under, minion);
         self.hold(Invariant::StoredOnce, !is_again, author, minion);
     }
@@ -130,16 +153,16 @@ impl Oracle {
 
     /// What the lost store had taken may have been acknowledged, or may come once more.
     pub fn restored(&mut self) {
-        for facts in self.facts.values_mut().filter(|facts| facts.is_stored) {
-            (facts.is_stored, facts.journalled_on) = (false, None);
+        for facts in self.facts.values_mut().filter(|facts| !facts.stored_by.is_empty()) {
+            (facts.stored_by, facts.journalled_on) = Default::default();
         }
     }
 
     /// For when all has settled.
-    pub fn audit(&mut self, has_result: impl Fn(Ticket, &MinionId) -> bool) {
+    pub fn audit(&mut self, has_result: impl Fn(usize, Ticket, &MinionId) -> bool) {
         let mut owed = self.facts.iter().filter(|(_, facts)| facts.journalled_on.is_some());
-        if let Some(((ticket, minion), _)) = owed.find(|((it, minion), _)| !has_result(*it, minion))
-        {
+        let is_home = |it: Ticket, minion| has_result(self.origins[&it.origin], it, minion);
+        if let Some(((ticket, minion), _)) = owed.find(|((it, minion), _)| !is_home(*it, minion)) {
             self.violated(Invariant::NoResultLost, format!("job {ticket} on {minion}"));
         }
     }
