@@ -33,7 +33,7 @@ CREATE TABLE deliveries (
     PRIMARY KEY (jid, minion)
 );
 
-CREATE INDEX open_deliveries ON deliveries (jid) WHERE is_open;
+CREATE INDEX open_deliveries ON deliveries (minion, jid) WHERE is_open;
 
 CREATE TABLE minions (
     id      TEXT PRIMARY KEY,

@@ -14,6 +14,9 @@ const BATCH_ROWS: usize = 1000;
 /// A batch ends with the result that takes it past this.
 const BATCH_BYTES: usize = 512 << 10;
 
+const OPEN_ON_PEER: &str = "SELECT jid, minion FROM deliveries WHERE is_open AND minion = ?1
+                            UNION SELECT jid, minion FROM beneath WHERE is_open AND syndic = ?1";
+
 impl Sqlite {
     pub(super) fn queue_news<'a>(&self, changes: impl Iterator<Item = &'a Change>) -> Result<()> {
         let mut accounts = BTreeSet::new();
@@ -66,10 +69,9 @@ impl Sqlite {
 
     /// Gives the jobs whose accounts may name `peer`.
     fn queue_moved(&self, peer: &MinionId) -> Result<Vec<Jid>> {
-        let open = "SELECT jid, minion FROM deliveries WHERE is_open AND minion = ?1
-                    UNION SELECT jid, minion FROM beneath WHERE is_open AND syndic = ?1";
-        let open =
-            self.rows(open, [peer.as_str()], |row| Ok((name(row, "jid")?, name(row, "minion")?)))?;
+        let open = self.rows(OPEN_ON_PEER, [peer.as_str()], |row| {
+            Ok((name(row, "jid")?, name(row, "minion")?))
+        })?;
         open.iter().try_for_each(|(jid, minion)| self.queue_standing(jid, minion))?;
         self.rows("SELECT jid FROM legs WHERE is_open AND syndic = ?", [peer.as_str()], |row| {
             name(row, "jid")
@@ -128,5 +130,21 @@ impl Sqlite {
             self.execute("UPDATE jobs SET upstream = '' WHERE upstream = ?", [gone])?;
         }
         Ok(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A whole fleet may link at once, each minion with jobs held for it.
+    #[test]
+    fn a_link_that_changes_reads_no_other_minions_deliveries() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Sqlite::open(folder.path(), true).unwrap();
+        let explain = format!("EXPLAIN QUERY PLAN {OPEN_ON_PEER}");
+        let plan = store.rows(&explain, ["m1"], |row| Ok(row.get::<_, String>("detail")?));
+        let plan = plan.unwrap().join("\n");
+        assert!(plan.contains("SEARCH deliveries") && !plan.contains("SCAN"), "{plan}");
     }
 }
