@@ -3,8 +3,11 @@
 mod edits;
 mod errors;
 mod files;
+mod probes;
 mod progress;
 mod runs;
+mod sdb;
+mod settings;
 mod sources;
 mod templates;
 

@@ -8,6 +8,7 @@ mod choices;
 mod common;
 pub mod disk;
 mod engines;
+pub mod environment;
 mod files;
 pub mod host;
 mod identity;
@@ -18,6 +19,7 @@ mod problem;
 mod reader;
 #[cfg(test)]
 mod reference;
+pub mod sdb;
 mod settings;
 mod syndic;
 mod table;

@@ -73,7 +73,7 @@ fn shorten_sock_dir(settings: &mut Settings) -> Result<(), Error> {
     Ok(())
 }
 
-fn under_root(root: &Path, path: &Path) -> PathBuf {
+pub(crate) fn under_root(root: &Path, path: &Path) -> PathBuf {
     let inside = path.strip_prefix(root).ok().filter(|rest| !rest.as_os_str().is_empty());
     let path = normalize(inside.unwrap_or(path));
     normalize(&root.join(path.strip_prefix("/").unwrap_or(&path)))

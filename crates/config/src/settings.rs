@@ -9,7 +9,7 @@ use saltire_value::merge::{self, Lists};
 use saltire_value::{Map, Value};
 
 use crate::reader::{MapOrPairs, Reader};
-use crate::{Error, HashType, Place, Role, Warning, files, paths, unsupported};
+use crate::{Error, HashType, Place, Role, Warning, files, paths, sdb, unsupported};
 
 #[derive(Default)]
 pub(crate) struct Settings {
@@ -34,6 +34,7 @@ impl Settings {
         let flags = overrides.keys().filter_map(Value::as_str);
         written.places.extend(flags.map(|key| (key.to_owned(), Place::CommandLine)));
         written.values.extend(overrides);
+        sdb::resolve(role, &mut written, &settings.values)?;
         unsupported::review(role, &mut written)?;
         settings.replace_with(written);
 

@@ -140,7 +140,7 @@ fn a_bad_value_is_refused_with_its_file_line_and_cause() {
         ("file_roots: {base: [{}]}", "file_roots: under 'base', expected a path, not a map"),
         ("file_ignore_regex: ['*.key']", "file_ignore_regex: '*.key' is not a valid regular"),
         ("log_level: loud", "log_level: expected one of all, garbage, trace"),
-        ("user: sdb://vault/user", "user: sdb:// values are not supported"),
+        ("user: sdb://vault/user", "user: cannot resolve sdb://vault/user: there is no profile"),
     ];
     for (line, expected) in cases {
         let error = refusal(&[("master.d/a.conf", &format!("# a\n{line}"))]);

@@ -109,10 +109,9 @@ pub(crate) fn review(role: Role, written: &mut Settings) -> Result<(), Error> {
         let Some(key) = key.as_str() else { continue };
         let place = written.place(key);
         if role.honours(key) {
-            if holds_sdb_reference(value) {
-                return Err(written.error(key, "sdb:// values are not supported"));
-            }
-        } else if let Some(refusal) = refusal_for(role, key) {
+            continue;
+        }
+        if let Some(refusal) = refusal_for(role, key) {
             if value.is_truthy() && !is_already_so(key, value) {
                 let cause = format!("not supported, and unsafe to ignore: it {}", refusal.purpose);
                 return Err(written.error(key, cause));
@@ -144,15 +143,6 @@ fn is_already_so(key: &str, value: &Value) -> bool {
     value.as_str().is_some_and(|value| ALREADY_SO.contains(&(key, value)))
 }
 
-fn holds_sdb_reference(value: &Value) -> bool {
-    match value {
-        Value::Str(text) => text.starts_with("sdb://"),
-        Value::List(items) => items.iter().any(holds_sdb_reference),
-        Value::Map(map) => map.values().any(holds_sdb_reference),
-        _ => false,
-    }
-}
-
 fn is_empty(value: &Value) -> bool {
     matches!(value, Value::Null | Value::Str(_) | Value::List(_)) && !value.is_truthy()
 }
@@ -167,8 +157,6 @@ fn remark(role: Role, key: &str, value: &Value) -> Option<(String, bool)> {
         Some((format!("ignored: only the {} honours it", role.other().name()), is_empty(value)))
     } else if lists(SALT_OPTIONS, key) {
         Some(("not supported, and ignored".into(), is_empty(value)))
-    } else if holds_sdb_reference(value) {
-        Some(("sdb:// values are not supported, and stay as written".into(), false))
     } else {
         Some((format!("not an option; did you mean '{}'?", intended(role, key)?), false))
     }

@@ -8,9 +8,11 @@ pub mod pillar;
 mod pipe;
 mod renderer;
 mod top;
+mod twister;
 
 pub use error::{Error, Result};
 pub use host::{CallError, File, Functions, Script, Tree};
-pub use jinja::{implied_options, merge_data};
+pub use jinja::{from_base64, implied_options, merge_data};
 pub use pipe::{RENDERERS, shebang};
 pub use renderer::{Document, Renderer, Sls, Source};
+pub use twister::Twister;

@@ -11,6 +11,7 @@ mod pillar;
 mod reactor;
 mod salt;
 mod saltutil;
+mod sdb;
 mod site;
 mod small;
 pub(crate) mod state;
@@ -33,6 +34,7 @@ pub fn builtin() -> Registry<Context> {
         .with("reactor", reactor::functions())
         .with("salt", salt::functions())
         .with("saltutil", saltutil::functions())
+        .with("sdb", sdb::functions())
         .with("state", orchestrate::functions())
         .with("state", state::functions())
         .with("test", small::test())

@@ -25,13 +25,8 @@ use crate::uplink::{LinkError, Uplink};
 const BEACONS_RETURN: &str = "__beacons_return";
 
 /// Salt's own functions talk to its daemon by these. Ours use the control socket.
-const FOREIGN_COMMANDS: [&str; 5] = [
-    "__master_req_channel_payload",
-    "_minion_mine",
-    "environ_setenv",
-    "manage_beacons",
-    "manage_schedule",
-];
+const FOREIGN_COMMANDS: [&str; 4] =
+    ["__master_req_channel_payload", "_minion_mine", "manage_beacons", "manage_schedule"];
 
 pub struct Bus {
     sockets: BusSockets,
@@ -115,6 +110,8 @@ impl Minion {
             self.forward(for_master(map! { "events" => data.remove("beacons") })?);
         } else if is("pillar_refresh") || is("grains_refresh") {
             self.bus.refresh_wanted.notify_one();
+        } else if is("environ_setenv") {
+            saltire_modules::follow_setenv(&data).map_err(|error| error.to_string())?;
         } else if is("beacons_refresh") {
             beacons::answer(self, beacons::Request::Refresh)?;
         } else if is("module_refresh") && data.get("notify").is_some_and(Value::is_truthy) {

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use nix::unistd;
-use saltire_config::MinionConfig;
+use saltire_config::{MinionConfig, environment};
 use saltire_modules::{Context, returners};
 use saltire_protocol::delivery::Ticket;
 use saltire_protocol::job::{Job, JobReturn};
@@ -52,7 +52,7 @@ impl Briefing {
         let (mut line, other_end) = UnixStream::pair()?;
         let packed = msgpack::serialize(self).map_err(io::Error::other)?;
         // This path leads to the running program even after an upgrade has replaced its file.
-        let mut child = Command::new("/proc/self/exe")
+        let mut child = environment::pass_to(&mut Command::new("/proc/self/exe"))
             .arg0("salt-minion")
             .args([JobProcess::FLAG, self.job.jid.as_str()])
             .stdin(OwnedFd::from(other_end))

@@ -7,11 +7,11 @@ use saltire_config::MasterConfig;
 use saltire_value::merge::{self, Lists};
 use saltire_value::pattern::Glob;
 use saltire_value::traverse::{self, DEFAULT_DELIMITER};
-use saltire_value::{Map, Value, map, python, yaml};
+use saltire_value::{Map, Value, map, yaml};
 
-use super::lookup;
+use super::{lookup, sdb};
 use crate::function::{Function, Named, Signature};
-use crate::{Context, Error, Result, function, functions};
+use crate::{Context, Result, function, functions};
 
 pub fn functions() -> Vec<Function<Context>> {
     functions![get, option]
@@ -28,7 +28,7 @@ static DEFAULTS: LazyLock<Map> = LazyLock::new(|| {
 ///
 /// With `merge=recurse`, dicts from all of them are merged; with `merge=overwrite`, the first that
 /// has the path's first key supplies it all. Lists merge too if this host's `master` file sets
-/// `pillar_merge_lists`.
+/// `pillar_merge_lists`. A setting such as `sdb://profile/key` gives what `sdb.get` gives.
 ///
 ///     salt '*' config.get nginx:port 80
 #[function(quick)]
@@ -57,8 +57,13 @@ fn get(
         }
     };
     omit.warn_unused();
-    found.as_ref().map(|found| sources.refuse_sdb(found)).transpose()?;
-    Ok(found.unwrap_or(default))
+    let Some(found) = found else { return Ok(default) };
+    // A minion chooses its own grains, and must not read the master's databases through its pillar.
+    let is_on_master = sources.options.get_str("__role") == Some("master");
+    if is_on_master && traverse::get(&sources.grains, &key, &delimiter) == Some(&found) {
+        return Ok(found);
+    }
+    sdb::get(context, found, false)
 }
 
 #[derive(Default)]
@@ -179,25 +184,11 @@ impl<'a> Sources<'a> {
         }
         all
     }
-
-    /// Salt would fetch such a value from the database that its profile names.
-    fn refuse_sdb(&self, value: &Value) -> Result<()> {
-        let reference =
-            value.as_str().and_then(|text| text.strip_prefix("sdb://")?.split_once('/'));
-        let profile =
-            reference.and_then(|(name, _)| self.options.get(name).or(self.pillar.get(name)));
-        match profile.and_then(|profile| profile.get("driver")) {
-            Some(_) => {
-                Err(Error::Execution(format!("Saltire cannot resolve {}", python::str(value))))
-            }
-            None => Ok(()),
-        }
-    }
 }
 
 #[cfg(test)]
 mod tests {
-    use saltire_value::list;
+    use saltire_value::{list, python};
 
     use super::*;
     use crate::testing::Minion;

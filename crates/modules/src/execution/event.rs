@@ -1,7 +1,5 @@
 //! Events for the master's bus, and for the minion's own.
 
-use std::env;
-
 use saltire_value::{Map, Value, map};
 
 use crate::error::warn_unused;
@@ -37,7 +35,7 @@ fn send(
         }
         Ok::<_, Error>(())
     };
-    include(&mut given, "with_env", "environ", &|| Ok(environment()))?;
+    include(&mut given, "with_env", "environ", &|| Ok(super::environ::items()))?;
     include(&mut given, "with_grains", "grains", &|| Ok(Map::clone(&*context.grains()?)))?;
     include(&mut given, "with_pillar", "pillar", &|| Ok(Map::clone(&*context.pillar()?)))?;
     if given.flag("with_env_opts", false) {
@@ -77,11 +75,6 @@ impl Signature for Extras {
     fn default(_name: &str) -> Value {
         false.into()
     }
-}
-
-fn environment() -> Map {
-    let text = |text: std::ffi::OsString| Value::text_or_bytes(text.into_encoded_bytes());
-    env::vars_os().map(|(name, value)| (text(name), text(value))).collect()
 }
 
 /// Fires the event `tag` on the master's bus, with exactly `data` in it.

@@ -1,17 +1,28 @@
 //! The `http` module: asking a web server, as templates do.
 
+use std::borrow::Cow;
+use std::io::Write;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
 use base64::prelude::{BASE64_STANDARD, Engine};
+use saltire_config::MinionConfig;
 use saltire_value::{Map, Value, json, map, python, yaml};
 use ureq::http::request::Builder;
 use ureq::http::{HeaderMap, Request, header};
 
-use crate::files::Http;
-use crate::function::{Function, Kwargs, Parameters};
+use crate::files::{Http, replace};
+use crate::function::{Arguments, Function, Kwargs, Parameters, any_number};
 use crate::{Context, Error, Result, function, functions};
 
 pub fn functions() -> Vec<Function<Context>> {
-    functions![query]
+    functions![query, wait_for_successful_query]
 }
+
+/// Arguments on which Salt acts, and we do not.
+const UNSUPPORTED: &str = "auth cert cookies cookie_jar persist_session session_cookie_jar \
+    data_render data_renderer header_render header_renderer template_dict headers_out decode_out \
+    stream streaming_callback header_callback handle formdata formdata_fieldname formdata_filename";
 
 #[derive(Parameters)]
 struct Asking {
@@ -19,11 +30,24 @@ struct Asking {
     method: String,
     params: Option<Map>,
     data: Option<Value>,
+    data_file: Option<String>,
     header_dict: Option<Map>,
+    header_list: Option<Value>,
+    header_file: Option<String>,
     username: Option<String>,
     password: Option<String>,
-    #[default(true)]
-    verify_ssl: bool,
+    agent: Option<String>,
+}
+
+#[derive(Parameters)]
+struct Connecting {
+    verify_ssl: Option<bool>,
+    ca_bundle: Option<String>,
+    opts: Option<Map>,
+    backend: Option<String>,
+    #[default(false)]
+    test: bool,
+    test_url: Option<String>,
 }
 
 #[derive(Parameters)]
@@ -38,12 +62,18 @@ struct Showing {
     headers: bool,
     #[default(false)]
     text: bool,
+    text_out: Option<String>,
+    #[default(true)]
+    decode_body: bool,
+    #[default(true)]
+    raise_error: bool,
 }
 
 /// Asks for `url`, and returns a dict with the answer's `body`, or with an `error`.
 ///
 /// `status`, `headers` and `text` add those entries. `decode` adds `dict`, from JSON or YAML. A dict
-/// as `data` is sent as a form.
+/// as `data` is sent as a form. With `raise_error=False`, no status is an error. `opts` can set
+/// `http_connect_timeout` and `http_request_timeout`. With `test=True`, only `test_url` is asked for.
 ///
 ///     salt '*' http.query http://127.0.0.1:8500/v1/status/leader decode=True
 #[function]
@@ -52,54 +82,170 @@ fn query(
     url: String,
     asking: Asking,
     showing: Showing,
-    kwargs: Kwargs,
+    connecting: Connecting,
+    mut kwargs: Kwargs,
 ) -> Result<Map> {
-    if let Some(name) = kwargs.0.keys().next() {
-        return Err(Error::unsupported(&python::str(name)));
-    }
-    let url = match &asking.params {
+    kwargs.refuse(UNSUPPORTED)?;
+    // It keeps values out of Salt's log. Ours has no query and no data.
+    kwargs.0.remove("hide_fields");
+    kwargs.warn_unused();
+    let config = connecting.config(&context.config)?;
+    let (url, mut shown) = match (connecting.test, connecting.test_url) {
+        (false, _) => (url, Map::new()),
+        (true, Some(test_url)) => (test_url, map! { "test" => true }),
+        (true, None) => return Ok(Map::new()),
+    };
+    let url = match asking.params.as_ref().filter(|params| !params.is_empty()) {
         Some(params) => {
             format!("{url}{}{}", if url.contains('?') { '&' } else { '?' }, form(params))
         }
         None => url,
     };
-    let http = Http { config: &context.config, url: &url, verify_ssl: asking.verify_ssl };
-    let answer = match &asking.data {
-        None => http.ask(asking.request(), ()),
-        Some(Value::Map(fields)) => http.ask(asking.request(), form(fields)),
-        Some(data) => http.ask(
-            asking.request(),
-            data.as_bytes().map_or_else(|| python::str(data).into(), Vec::from),
-        ),
+    let http =
+        Http { config: &config, url: &url, verify_ssl: connecting.verify_ssl != Some(false) };
+    let answer = match asking.body()? {
+        None => http.attempt(asking.request()?, ())?,
+        Some(body) => http.attempt(asking.request()?, body)?,
     };
     let answer = match answer {
         Ok(answer) => answer,
-        Err(error) => {
-            let status = showing.status.then(|| ("status".into(), 0.into()));
-            return Ok(status.into_iter().chain(map! { "error" => error.to_string() }).collect());
+        Err(cause) => {
+            shown.extend(showing.status.then(|| ("status".into(), 0.into())));
+            shown.insert("error", cause);
+            return Ok(shown);
         }
     };
     let (status, headers) = (answer.response.status(), answer.response.headers().clone());
     let (fault, mut body) = (answer.describe_status(), Vec::new());
     answer.copy_to(&mut body)?;
-    let body = Value::text_or_bytes(body);
-    if !status.is_success() {
-        return Ok(
-            map! { "status" => u32::from(status.as_u16()), "error" => fault, "body" => body },
-        );
+    shown.extend(if status.is_success() || !showing.raise_error {
+        showing.show(status.as_u16(), &headers, body)?
+    } else {
+        map! { "status" => status.as_u16(), "error" => fault, "body" => showing.content(body) }
+    });
+    Ok(shown)
+}
+
+/// Repeats `http.query` until it gives no error, for at most `wait_for` seconds.
+///
+/// `request_interval` is the seconds between two tries.
+#[function]
+fn wait_for_successful_query(
+    context: &Context,
+    url: String,
+    #[default(300)] wait_for: f64,
+    mut kwargs: Kwargs,
+) -> Result<Value> {
+    let patience = Patience::new(wait_for, &mut kwargs)?;
+    let arguments = Arguments { positional: vec![url.into()], keyword: kwargs.0 };
+    patience
+        .repeat(|| context.call("http.query", arguments.clone()), |it| it.get("error").is_none())
+}
+
+/// For how long, and how often, a request is repeated.
+pub(crate) struct Patience {
+    limit: Duration,
+    interval: Duration,
+}
+
+impl Patience {
+    /// Salt does not pause at all, and so floods a server that is trying to start.
+    const INTERVAL: f64 = 0.1;
+
+    pub(crate) fn new(wait_for: f64, kwargs: &mut Kwargs) -> Result<Self> {
+        let interval = kwargs.take::<Option<f64>>("request_interval")?.unwrap_or(Self::INTERVAL);
+        Ok(Self {
+            limit: seconds("wait_for", wait_for)?,
+            interval: seconds("request_interval", interval)?,
+        })
     }
-    showing.show(status.as_u16(), &headers, body)
+
+    /// Gives the last outcome. A mistake in the arguments is not tried again.
+    pub(crate) fn repeat<T>(
+        &self,
+        attempt: impl Fn() -> Result<T>,
+        is_good: impl Fn(&T) -> bool,
+    ) -> Result<T> {
+        let start = Instant::now();
+        loop {
+            let outcome = attempt();
+            let is_final =
+                outcome.as_ref().map_or_else(|it| !matches!(it, Error::Execution(_)), &is_good);
+            match self.limit.checked_sub(start.elapsed()).filter(|_| !is_final) {
+                Some(left) => thread::sleep(self.interval.min(left)),
+                None => return outcome,
+            }
+        }
+    }
+}
+
+fn seconds(name: &str, number: f64) -> Result<Duration> {
+    // Far longer than anyone means, and safe to add to any clock.
+    let duration = Duration::try_from_secs_f64(number.clamp(f64::MIN, u32::MAX.into()));
+    duration.map_err(|_| Error::Invocation(format!("'{name}' cannot be {number} seconds")))
+}
+
+impl Connecting {
+    fn config<'a>(&self, usual: &'a MinionConfig) -> Result<Cow<'a, MinionConfig>> {
+        if let Some(backend) = self.backend.as_ref().filter(|backend| *backend != "tornado") {
+            return Err(Error::unsupported(&format!("backend={backend}")));
+        }
+        let (mut config, mut opts) =
+            (Cow::Borrowed(usual), Kwargs(self.opts.clone().unwrap_or_default()));
+        let mut timeout =
+            |name| opts.take::<Option<f64>>(name)?.map(|it| seconds(name, it)).transpose();
+        if let Some(limit) = timeout("http_connect_timeout")? {
+            config.to_mut().http_connect_timeout = Some(limit).filter(|it| !it.is_zero());
+        }
+        if let Some(limit) = timeout("http_request_timeout")? {
+            config.to_mut().http_request_timeout = Some(limit).filter(|it| !it.is_zero());
+        }
+        if let Some(bundle) = &self.ca_bundle {
+            config.to_mut().ca_bundle = Some(bundle.clone());
+        }
+        let other = opts.0.keys().next().map(python::str);
+        other.map_or(Ok(config), |name| Err(Error::unsupported(&format!("opts:{name}"))))
+    }
+}
+
+fn read(path: &str) -> Result<Vec<u8>> {
+    fs::read(path).map_err(Error::on(path.as_ref()))
 }
 
 impl Asking {
-    fn request(&self) -> Builder {
+    fn body(&self) -> Result<Option<Vec<u8>>> {
+        let encode = |data: &Value| match data {
+            Value::Map(fields) => form(fields).into(),
+            data => data.as_bytes().map_or_else(|| python::str(data).into(), Vec::from),
+        };
+        Ok(self.data_file.as_deref().map(read).transpose()?.or(self.data.as_ref().map(encode)))
+    }
+
+    /// By their names in lower case, so that a later one replaces an earlier.
+    fn headers(&self) -> Result<Map> {
+        let lines: Vec<_> = match &self.header_file {
+            Some(path) => String::from_utf8_lossy(&read(path)?).lines().map(Into::into).collect(),
+            None => any_number(self.header_list.as_ref()).iter().map(python::str).collect(),
+        };
+        let named = self.header_dict.iter().flatten();
+        let named = named.map(|(name, value)| (python::str(name), python::str(value)));
+        let listed = lines.iter().filter_map(|line| line.split_once(':'));
+        let listed = listed.map(|(name, value)| (name.trim().into(), value.trim().into()));
+        let agent = self.agent.clone().map(|agent| (header::USER_AGENT.to_string(), agent));
+        Ok(named
+            .chain(listed)
+            .chain(agent)
+            .map(|(name, value)| (name.to_lowercase(), value))
+            .collect())
+    }
+
+    fn request(&self) -> Result<Builder> {
         let mut request = Request::builder().method(self.method.as_str());
-        for (name, value) in self.header_dict.iter().flatten() {
+        let headers = self.headers()?;
+        for (name, value) in &headers {
             request = request.header(python::str(name), python::str(value));
         }
-        let has_type =
-            request.headers_ref().is_some_and(|all| all.contains_key(header::CONTENT_TYPE));
-        if self.method == "POST" && !has_type {
+        if self.method == "POST" && !headers.contains_key(header::CONTENT_TYPE.as_str()) {
             request = request.header(header::CONTENT_TYPE, "application/x-www-form-urlencoded");
         }
         if let Some(user) = &self.username {
@@ -107,12 +253,20 @@ impl Asking {
             request = request
                 .header(header::AUTHORIZATION, format!("Basic {}", BASE64_STANDARD.encode(pair)));
         }
-        request
+        Ok(request)
     }
 }
 
 impl Showing {
-    fn show(mut self, status: u16, headers: &HeaderMap, body: Value) -> Result<Map> {
+    fn content(&self, body: Vec<u8>) -> Value {
+        if self.decode_body { Value::text_or_bytes(body) } else { Value::Bytes(body) }
+    }
+
+    fn show(mut self, status: u16, headers: &HeaderMap, body: Vec<u8>) -> Result<Map> {
+        if let Some(path) = self.text_out.as_ref().map(AsRef::as_ref) {
+            replace(path, None, |file| file.write_all(&body).map_err(Error::on(path)))?;
+        }
+        let body = self.content(body);
         let mut shown = map! { "body" => body.clone() };
         if self.status {
             shown.insert("status", u32::from(status));
@@ -136,7 +290,7 @@ impl Showing {
                     .unwrap_or("plain"),
                 named => named,
             };
-            let text = python::str(&body);
+            let text = String::from_utf8_lossy(body.as_bytes().unwrap_or_default());
             match format {
                 "json" => {
                     _ = shown.insert(

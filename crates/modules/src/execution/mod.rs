@@ -8,12 +8,16 @@ pub(crate) mod cron;
 pub(crate) mod debconf;
 mod defaults;
 mod disk;
+pub(crate) mod environ;
 mod event;
 mod file;
 pub(crate) mod git;
 mod grains;
 mod group;
-mod http;
+mod hashutil;
+pub(crate) mod hosts;
+pub(crate) mod http;
+pub(crate) mod ini;
 pub(crate) mod iptables;
 pub(crate) mod kmod;
 pub(crate) mod locale;
@@ -26,7 +30,10 @@ mod network;
 mod pillar;
 pub(crate) mod pip;
 pub(crate) mod pkg;
+mod ps;
 mod publish;
+mod random;
+mod sdb;
 pub(crate) mod service;
 mod shadow;
 mod slsutil;
@@ -62,11 +69,15 @@ pub fn builtin() -> Registry<Context> {
         .with("debconf", debconf::functions())
         .with("defaults", defaults::functions())
         .with("disk", disk::functions())
+        .with("environ", environ::functions())
         .with("event", event::functions())
         .with("file", file::functions())
         .with("git", git::functions())
         .with("grains", grains::functions())
+        .with("hashutil", hashutil::functions())
+        .with("hosts", hosts::functions())
         .with("http", http::functions())
+        .with("ini", ini::functions())
         .with("iptables", iptables::functions())
         .with("kmod", kmod::functions())
         .with("locale", locale::functions())
@@ -78,7 +89,10 @@ pub fn builtin() -> Registry<Context> {
         .with("network", network::functions())
         .with("pillar", pillar::functions())
         .with("pip", pip::functions())
+        .with("ps", ps::functions())
         .with("publish", publish::functions())
+        .with("random", random::functions())
+        .with("sdb", sdb::functions())
         .with("service", service::functions())
         .with("shadow", shadow::functions())
         .with("slsutil", slsutil::functions())

@@ -61,6 +61,15 @@ impl Http<'_> {
 
     /// Any answer will do, whatever its status.
     pub(crate) fn ask(&self, request: Builder, body: impl AsSendBody) -> Result<Answer<'_>> {
+        self.attempt(request, body)?.map_err(|cause| self.failed(cause))
+    }
+
+    /// The same, with the bare cause if no answer came. The outer error is one in the options.
+    pub(crate) fn attempt(
+        &self,
+        request: Builder,
+        body: impl AsSendBody,
+    ) -> Result<Result<Answer<'_>, String>> {
         let url = Url::parse(self.url);
         let query = url.query.map(|query| format!("?{query}")).unwrap_or_default();
         let target = format!("{}://{}{}{query}", url.scheme, url.host, url.path);
@@ -72,12 +81,12 @@ impl Http<'_> {
         }
         let request = request.body(body).map_err(|error| self.failed(error))?;
         let response = self.agent(&url)?.run(request).map_err(|error| match error {
-            ureq::Error::Io(error) => self.failed(describe(&error)),
+            ureq::Error::Io(error) => describe(&error),
             // Its text would quote the URL.
-            ureq::Error::BadUri(_) => self.failed("malformed URL"),
-            other => self.failed(other),
-        })?;
-        Ok(Answer { http: self, response })
+            ureq::Error::BadUri(_) => "malformed URL".to_owned(),
+            other => other.to_string(),
+        });
+        Ok(response.map(|response| Answer { http: self, response }))
     }
 
     fn failed(&self, cause: impl std::fmt::Display) -> Error {

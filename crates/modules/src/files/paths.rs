@@ -86,9 +86,9 @@ pub(crate) fn expand_variables(path: &str) -> String {
         let braced = piece.strip_prefix('{').and_then(|rest| rest.split_once('}'));
         let end = piece.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
         let (name, rest) = braced.unwrap_or(piece.split_at(end.unwrap_or(piece.len())));
-        match std::env::var(name) {
-            Ok(value) => format!("{done}{value}{rest}"),
-            Err(_) => format!("{done}${piece}"),
+        match saltire_config::environment::get(name).and_then(|value| value.into_string().ok()) {
+            Some(value) => format!("{done}{value}{rest}"),
+            None => format!("{done}${piece}"),
         }
     })
 }

@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
+use saltire_config::environment;
 use saltire_value::{Map, Value};
 
 use super::{sources, wire};
@@ -76,7 +77,7 @@ impl Child {
             ours.set_write_timeout(Some(TICK))?;
             // No compiled copies, which would lie among the synced files.
             let mut command = Command::new(&program);
-            command.args(["-B", "-c", sources::BOOT]);
+            environment::pass_to(&mut command).args(["-B", "-c", sources::BOOT]);
             Ok((command.stdin(OwnedFd::from(theirs)).stdout(io::stderr()).spawn()?, ours))
         };
         let (process, socket) = spawn().map_err(|error| {

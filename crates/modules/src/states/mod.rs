@@ -14,10 +14,15 @@ mod beacon;
 mod cmd;
 mod cron;
 mod debconf;
+mod environ;
 mod event;
 mod file;
 mod git;
+mod grains;
 mod group;
+mod host;
+mod http;
+mod ini;
 mod iptables;
 mod kmod;
 mod locale;
@@ -94,10 +99,15 @@ pub fn builtin() -> Registry<State> {
         .with("cmd", cmd::functions())
         .with("cron", cron::functions())
         .with("debconf", debconf::functions())
+        .with("environ", environ::functions())
         .with("event", event::functions())
         .with("file", file::functions())
         .with("git", git::functions())
+        .with("grains", grains::functions())
         .with("group", group::functions())
+        .with("host", host::functions())
+        .with("http", http::functions())
+        .with("ini", ini::functions())
         .with("iptables", iptables::functions())
         .with("kmod", kmod::functions())
         .with("locale", locale::functions())

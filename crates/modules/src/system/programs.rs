@@ -10,6 +10,7 @@ use std::{env, thread};
 
 use rustix::fs::{Access, access};
 use rustix::process::{Pid, Signal, kill_process_group};
+use saltire_config::environment;
 
 use crate::{Error, Result};
 
@@ -47,7 +48,7 @@ impl Output {
 
 /// Every copy of a program, best first. The working folder is never searched.
 pub fn installed(program: &str) -> impl Iterator<Item = PathBuf> {
-    let path: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let path: Vec<_> = env::split_paths(&environment::get("PATH").unwrap_or_default()).collect();
     let folders = path.into_iter().chain(SYSTEM_FOLDERS.map(PathBuf::from));
     folders
         .map(move |folder| folder.join(program))
@@ -70,7 +71,7 @@ pub fn command(program: &str) -> Result<Command> {
     let file = installed(program).next();
     let file = file.ok_or_else(|| Error::Execution(format!("'{program}' is not installed")))?;
     let mut command = Command::new(file);
-    command.arg0(program).env("LC_ALL", "C");
+    environment::pass_to(&mut command).arg0(program).env("LC_ALL", "C");
     Ok(command)
 }
 

@@ -1,11 +1,11 @@
 //! The variables that a command starts with.
 
 use std::collections::BTreeMap;
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use nix::unistd::User;
+use saltire_config::environment;
 use saltire_value::{Map, Value, python};
 
 use super::account;
@@ -45,7 +45,7 @@ pub(super) fn build(options: &Options, user: Option<&User>) -> Environment {
     let mut all = Environment::new();
     if !options.clean_env {
         // A command that inherited this would speak to systemd as if it were the minion.
-        all.extend(env::vars_os().filter(|(name, _)| name != "NOTIFY_SOCKET"));
+        all.extend(environment::all().into_iter().filter(|(name, _)| name != "NOTIFY_SOCKET"));
     }
     if options.reset_system_locale {
         all.extend(LOCALE_VARIABLES.split_whitespace().map(|name| (name.into(), "C".into())));

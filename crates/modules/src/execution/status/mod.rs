@@ -4,6 +4,8 @@ mod clock;
 mod counters;
 mod processes;
 
+pub(super) use self::clock::strftime;
+
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -161,7 +163,7 @@ fn procs() -> Result<Map> {
 #[function(quick)]
 fn time(#[default("%A, %d. %B %Y %I:%M%p")] format: String) -> Result<String> {
     let now = Timestamp::now();
-    clock::strftime(&format, system::time_zone().to_datetime(now), now.as_second())
+    strftime(&format, system::time_zone().to_datetime(now), now.as_second())
         .map_err(Error::during(format!("Unable to format the time as '{format}'")))
 }
 

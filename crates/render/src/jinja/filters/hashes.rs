@@ -15,7 +15,9 @@ use super::{Filters, bytes, decoded, failure, plain};
 
 pub(super) const FILTERS: Filters = &[
     plain!("base64_encode", |value| STANDARD.encode(bytes(&value)?)),
-    plain!("base64_decode", |value| &Data::text_or_bytes(from_base64(bytes(&value)?)?)),
+    plain!("base64_decode", |value| &Data::text_or_bytes(
+        from_base64(bytes(&value)?).ok_or_else(|| failure("Incorrect padding"))?
+    )),
     plain!("md5", |value| digest("md5", bytes(&value)?)?),
     plain!("sha1", |value| digest("sha1", bytes(&value)?)?),
     plain!("sha256", |value| digest("sha256", bytes(&value)?)?),
@@ -51,7 +53,7 @@ pub(super) fn digest(name: &str, content: impl Read) -> Result<String> {
 }
 
 /// As Python decodes: it skips what is not base64, and stops at the first whole padding.
-fn from_base64(text: &[u8]) -> Result<Vec<u8>> {
+pub fn from_base64(text: &[u8]) -> Option<Vec<u8>> {
     let (mut digits, mut padding) = (Vec::new(), 0);
     for &byte in text {
         if byte.is_ascii_alphanumeric() || b"+/".contains(&byte) {
@@ -66,8 +68,7 @@ fn from_base64(text: &[u8]) -> Result<Vec<u8>> {
     }
     digits.extend(std::iter::repeat_n(b'=', padding));
     let lenient = GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
-    let decoded = GeneralPurpose::new(&base64::alphabet::STANDARD, lenient).decode(digits);
-    decoded.map_err(|_| failure("Incorrect padding"))
+    GeneralPurpose::new(&base64::alphabet::STANDARD, lenient).decode(digits).ok()
 }
 
 fn signature(message: &Value, secret: &Value) -> Result<Vec<u8>> {
