@@ -85,7 +85,9 @@ fn a_reference_is_never_passed_off_as_its_value() {
     let with_option = call(&minion("master_finger: sdb://far/finger"), &["test.ping"]).run();
     assert_ne!(with_option.code, 0);
     assert_has(&with_option.stderr, "master_finger: cannot resolve sdb://far/finger");
-    let unset = call(&minion("master_finger: sdb://vars/UNSET"), &["test.ping"]).run().success();
+    let unset = call(&minion("master_finger: sdb://vars/UNSET"), &["-l", "info", "test.ping"])
+        .run()
+        .success();
     assert_has(&unset.stderr, "master_finger: sdb://vars/UNSET has no value");
 }
 
@@ -96,10 +98,12 @@ fn a_grain_does_not_open_the_masters_databases() {
     let minion = fleet.minion(Saltire, "m", "");
     minion.write("etc/salt/grains", "wish: sdb://vars/LANG");
     master.write("srv/pillar/top.sls", "base: {'*': [own]}");
-    let pillar =
-        "asked: {{ salt['config.get']('wish') }}\ngiven: {{ salt['sdb.get']('sdb://vars/LANG') }}";
+    let pillar = "asked: {{ salt['config.get']('wish') }}\n\
+        again: {{ salt['config.get']('grains:wish') }}\n\
+        given: {{ salt['sdb.get']('sdb://vars/LANG') }}";
     master.write("srv/pillar/own.sls", pillar);
     master.start();
+    let wish = "sdb://vars/LANG";
     let pillar = ask(&minion, Saltire, &["pillar.items", "unmask=True"]);
-    assert_eq!(pillar, map! { "asked" => "sdb://vars/LANG", "given" => "C.UTF-8" }.into());
+    assert_eq!(pillar, map! { "asked" => wish, "again" => wish, "given" => "C.UTF-8" }.into());
 }

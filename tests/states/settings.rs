@@ -150,6 +150,22 @@ fn a_grain_that_the_options_fix_is_not_said_to_have_changed() {
 }
 
 #[test]
+fn a_grains_state_reports_its_own_change_plainly() {
+    let minion = minion("", "");
+    let states = "
+        one: {grains.list_present: [name: roles, value: a]}
+        two: {grains.list_present: [name: roles, value: b]}
+        app: {grains.present: [value: {port: 1}]}";
+    minion.write("srv/salt/several.sls", states);
+    let output = call(&minion, &["state.apply", "several"]).run().success();
+    assert_has(&output.stdout, "Set grain app to {'port': 1}");
+    let results = output.json();
+    let first = results.get("local").unwrap().get("grains_|-one_|-roles_|-list_present").unwrap();
+    let changes = map! { "new" => map! { "roles" => list!["a"] } };
+    assert_eq!(first.get("changes"), Some(&changes.into()));
+}
+
+#[test]
 fn variables_are_set_all_or_none() {
     let minion = minion("", "");
     fails(&minion, "environ.setenv: [name: A=B, value: c]", "'A=B' must be a name without '='");

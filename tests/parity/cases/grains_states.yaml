@@ -12,7 +12,7 @@ cases:
       tier: {grains.present: [value: silver]}
       rack: {grains.present: [value: 7]}
       same: {grains.present: [name: 'app:port', value: 80]}
-      app/db/host: {grains.present: [value: [a, {b: c}], delimiter: /]}
+      app/db/host: {grains.present: [value: [a, 2], delimiter: /]}
       roles: {grains.present: [value: one]}
       pair: {grains.present: [value: one, force: true]}
       has: {grains.exists: [name: 'app,tags', delimiter: ',']}
@@ -28,15 +28,17 @@ cases:
       tier: grains.absent
     run: cat etc/salt/grains
   - name: lists
+    files:
+      etc/salt/grains: "{tier: gold, roles: [web], duties: [web], spare: [web, cache], app: {tags: [a]}}"
     sls: |
       one: {grains.list_present: [name: roles, value: db]}
-      several: {grains.list_present: [name: roles, value: [web, db, dns]]}
+      several: {grains.list_present: [name: duties, value: [web, db, dns]]}
       known: {grains.list_present: [name: roles, value: [web]]}
       new: {grains.list_present: [name: zones, value: [1, 2]]}
       again: {grains.list_present: [name: zones, value: 2]}
       nested: {grains.list_present: [name: 'app:tags', value: b]}
       text: {grains.list_present: [name: tier, value: b]}
-      out: {grains.list_absent: [name: roles, value: [cache, none]]}
+      out: {grains.list_absent: [name: spare, value: [cache, none]]}
       no list: {grains.list_absent: [name: tier, value: gold]}
       no grain: {grains.list_absent: [name: none, value: a]}
     run: cat etc/salt/grains

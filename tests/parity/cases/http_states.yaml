@@ -63,7 +63,7 @@ cases:
         - {{ query(url, header_list=['X-Word: listed', 'nothing'], header_dict={'X-Word': 'named'}) | json }}
         - {{ query(url ~ '/agent', agent='probe/1', text_out='@ROOT@/out') | json }}
         - {{ query(url ~ '/gone', raise_error=false, status=true, opts={'http_request_timeout': 60}) | json }}
-        - {{ query(url, decode_body=false, backend='tornado', hide_fields=['a']).body | list | length }}
+        - {{ query(url, params={'a': 1}, decode_body=false, backend='tornado', hide_fields=['a']).body | list | length }}
         - {{ query(url ~ '/never', test=true) | json }}
         - {{ salt['http.wait_for_successful_query'](url ~ '/slow', status=true) | json }}
         - {{ salt['http.wait_for_successful_query'](url ~ '/gone', wait_for=0) | json }}

@@ -4,6 +4,7 @@ config: |
   site: {word: 'sdb://vars/WORD'}
 cases:
   - name: the master's references
+    before: mkdir -p var/cache/salt/master/proc
     run:
       - WORD=word salt-run sdb.get sdb://vars/WORD
       - WORD=word salt-run config.get site:word

@@ -59,8 +59,9 @@ fn get(
     omit.warn_unused();
     let Some(found) = found else { return Ok(default) };
     // A minion chooses its own grains, and must not read the master's databases through its pillar.
-    let is_on_master = sources.options.get_str("__role") == Some("master");
-    if is_on_master && traverse::get(&sources.grains, &key, &delimiter) == Some(&found) {
+    let is_grain =
+        || first == "grains" || traverse::get(&sources.grains, &key, &delimiter) == Some(&found);
+    if context.config.is_on_master() && is_grain() {
         return Ok(found);
     }
     sdb::get(context, found, false)
