@@ -216,7 +216,7 @@ impl<Tell: FnMut(Answer)> Follower<'_, Tell> {
             |(_, it): &(_, &Standing)| it.state != State::Broadcast || it.absence.is_some();
         let missing: Vec<_> = gaps.iter().filter(is_missing).collect();
         for id in self.exact.clone().filter(|_| !missing.is_empty()).unwrap_or(listed) {
-            let doubt = missing.first().copied().or(gaps.first_key_value());
+            let doubt = Standing::strongest_gap(&gaps);
             self.answer(id, doubt.map_or(Err(Verdict::NoSuchMinion), verdict));
         }
         for gap @ (syndic, _) in

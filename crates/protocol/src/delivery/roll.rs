@@ -1,5 +1,6 @@
 //! Where one job stands, over all the paths that may lead from its master to a minion.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,11 @@ impl Standing {
     /// Of one minion's standings on several paths, the one that says most.
     pub fn strongest(standings: impl IntoIterator<Item = Self>) -> Option<Self> {
         standings.into_iter().max_by_key(|it| (strength(it.state), it.absence.is_none()))
+    }
+
+    /// The gap that speaks for a minion that may be beneath any: where the job got furthest.
+    pub fn strongest_gap(gaps: &Gaps) -> Option<(&MinionId, &Self)> {
+        gaps.iter().min_by_key(|(_, it)| (Reverse(strength(it.state)), it.absence.is_none()))
     }
 }
 
@@ -200,5 +206,11 @@ mod tests {
             let roll = Roll { direct: BTreeMap::new(), legs };
             assert_eq!(roll.states().get(&id("c")).copied(), listed);
         }
+    }
+
+    #[test]
+    fn a_syndic_that_never_got_the_job_does_not_speak_for_one_that_may_have() {
+        let gaps = Gaps::from([(id("east"), EXPIRED.into()), (id("west"), SENT.into())]);
+        assert_eq!(Standing::strongest_gap(&gaps).unwrap().0, &id("west"));
     }
 }
