@@ -24,6 +24,8 @@ struct Settings {
     aliases: Vec<LitStr>,
     outputter: Option<LitStr>,
     quick: bool,
+    refuses: Vec<Expr>,
+    may_refuse: Vec<Expr>,
 }
 
 impl Settings {
@@ -33,7 +35,12 @@ impl Settings {
             "alias" => self.aliases.push(meta.value()?.parse()?),
             "outputter" => self.outputter = Some(meta.value()?.parse()?),
             "quick" => self.quick = true,
-            _ => return Err(meta.error("expected `name`, `alias`, `outputter` or `quick`")),
+            "refuses" => self.refuses.push(meta.value()?.parse()?),
+            "may_refuse" => self.may_refuse.push(meta.value()?.parse()?),
+            _ => {
+                let known = "`name`, `alias`, `outputter`, `quick`, `refuses` or `may_refuse`";
+                return Err(meta.error(format!("expected {known}")));
+            }
         }
         Ok(())
     }
@@ -67,7 +74,7 @@ fn declare(settings: Settings, mut body: ItemFn) -> syn::Result<Tokens> {
         Some(context) => (quote!(), quote!(#context), quote!(context,)),
         None => (quote!(<C>), quote!(C), quote!()),
     };
-    let Settings { aliases, outputter, quick, .. } = settings;
+    let Settings { aliases, outputter, quick, refuses, may_refuse, .. } = settings;
     let outputter = outputter.map_or_else(|| quote!(None), |name| quote!(Some(#name)));
     let describe = parameters.iter().map(Parameter::describe);
     let extract = parameters.iter().map(Parameter::extract);
@@ -85,6 +92,10 @@ fn declare(settings: Settings, mut body: ItemFn) -> syn::Result<Tokens> {
                 help: #help,
                 outputter: #outputter,
                 quick: #quick,
+                refusals: #api::Refusals {
+                    always: &[#(#refuses),*],
+                    sometimes: &[#(#may_refuse),*],
+                },
                 parameters: || {
                     <[Vec<#api::Parameter>]>::concat::<#api::Parameter>(&[#(#describe),*])
                 },

@@ -46,6 +46,8 @@ pub(crate) struct Answers {
 }
 
 impl Job {
+    pub const REFUSED: &str = "ssh roster jid";
+
     pub fn send(mut self, caller: &Caller) -> Result<Answers> {
         let (config, given) = (&caller.config, &mut self.kwargs);
         let size = given.take::<Option<Value>>("batch")?.filter(Value::is_truthy);
@@ -84,7 +86,7 @@ impl Job {
 
     fn into_request(self, config: &MasterConfig) -> Result<Publish> {
         let mut given = self.kwargs;
-        given.refuse("ssh roster jid")?;
+        given.refuse(Self::REFUSED)?;
         let mut target = target(self.tgt, &self.tgt_type)?;
         target.delimiter = given.take("delimiter")?;
         let target = target.expand_nodegroups(&config.nodegroups).map_err(failed)?;

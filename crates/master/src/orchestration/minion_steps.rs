@@ -156,7 +156,7 @@ impl Run {
 ///
 /// It fails if more than `allow_fail` of them fail or do not answer, not counting `fail_minions`.
 /// With `expect_minions: False`, one that does not answer only gets a warning.
-#[function]
+#[function(refuses = Job::REFUSED)]
 fn state(
     state: &State,
     _name: Value,
@@ -243,7 +243,7 @@ fn explain(minion: &MinionId, result: &Value) -> Option<String> {
 /// It fails if one has a return code other than 0. Unless it is in `fail_minions`, it also fails
 /// if one does not answer, returns `False`, or returns what `fail_function` finds false. With
 /// `expect_minions: False`, one that does not answer only gets a warning.
-#[function(name = "function")]
+#[function(name = "function", refuses = Job::REFUSED)]
 fn call(
     state: &State,
     name: String,

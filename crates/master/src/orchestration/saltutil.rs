@@ -70,7 +70,7 @@ fn wheel(context: &Context, name: String, args: Args, kwargs: Kwargs) -> Result<
 /// One that does not answer is named in the log, and with `expect_minions` is listed as `failed`.
 /// It also takes `batch`, `batch_wait`, `failhard` and `subset`. With `asynchronous`, it gives the
 /// job's `jid` and `minions` at once.
-#[function]
+#[function(refuses = Job::REFUSED)]
 fn cmd(context: &Context, mut job: Job) -> Result<Map> {
     let expects_minions = job.kwargs.flag("expect_minions", false);
     if job.kwargs.flag("asynchronous", false) {

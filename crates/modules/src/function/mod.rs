@@ -18,6 +18,8 @@
 //! | [`Named`] | a run of optional parameters, read by name |
 //! | a struct with `#[derive(Parameters)]` | its fields, which are declared in these same ways |
 //! | `quick` | only reads, and never waits, so the daemon may run it itself |
+//! | `refuses = "a b"` | arguments that Salt acts on and Saltire cannot: a call that sets one fails |
+//! | `may_refuse = "a b"` | those that the body refuses only in some cases, for the tree checker to know |
 //! | `name`, `alias`, `outputter` | a name that Rust reserves; another name; the default outputter |
 //!
 //! It returns anything that converts into a [`Value`], or a [`Result`] of that. Its module lists
@@ -27,6 +29,7 @@ mod argument;
 mod binding;
 mod callable;
 mod parameters;
+mod refusals;
 mod registry;
 
 pub use argument::{FromArgument, Items};
@@ -35,6 +38,7 @@ pub(crate) use binding::check_keywords;
 pub use binding::{Arguments, Bound};
 pub use callable::Callable;
 pub use parameters::{Args, Kwargs, Named, Parameter, ParameterKind, Parameters, Signature};
+pub use refusals::Refusals;
 pub use registry::Registry;
 pub use saltire_macros::Parameters;
 use saltire_value::Value;
@@ -48,6 +52,7 @@ pub struct Function<C> {
     pub help: &'static str,
     pub outputter: Option<&'static str>,
     pub quick: bool,
+    pub refusals: Refusals,
     pub parameters: fn() -> Vec<Parameter>,
     pub body: fn(&C, &mut Bound) -> Result<Value>,
 }
@@ -63,7 +68,9 @@ impl<C> Clone for Function<C> {
 
 impl<C> Function<C> {
     pub fn call(&self, context: &C, arguments: Arguments) -> Result<Value> {
-        let mut bound = Bound::new(self.name, (self.parameters)(), arguments)?;
+        let parameters = (self.parameters)();
+        self.refusals.enforce(&parameters, &arguments)?;
+        let mut bound = Bound::new(self.name, parameters, arguments)?;
         (self.body)(context, &mut bound)
     }
 }

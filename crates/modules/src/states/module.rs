@@ -25,7 +25,7 @@ pub(super) fn functions() -> Vec<Function<State>> {
 /// and those that it does not list go in the dict `kwargs`.
 ///
 /// `returner` is refused.
-#[function]
+#[function(may_refuse = "returner")]
 fn run(state: &State, name: String, kwargs: Kwargs) -> Result<Report> {
     if state.chunk.calls_by_name() {
         return call_by_name(state, &name, kwargs);
@@ -38,7 +38,7 @@ fn run(state: &State, name: String, kwargs: Kwargs) -> Result<Report> {
 }
 
 /// Does nothing, until a state that it watches changes. Then it runs as `module.run` does.
-#[function(alias = "watch")]
+#[function(alias = "watch", may_refuse = "returner")]
 fn wait(_name: String, _kwargs: Kwargs) -> Report {
     Report::success("")
 }

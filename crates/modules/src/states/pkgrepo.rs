@@ -52,7 +52,7 @@ impl Repository {
 ///
 /// For dnf and yum, `name` is the repository's id and `humanname` its name. Any other argument is
 /// one of its settings, such as `baseurl`, `mirrorlist`, `gpgcheck` or `gpgkey`.
-#[function]
+#[function(may_refuse = "copr")]
 fn managed(state: &State, repository: Repository, mut kwargs: Kwargs) -> Result<Report> {
     let (family, name) = (Family::of(state)?, &repository.name);
     let id = repository.id(family)?;
@@ -117,7 +117,7 @@ fn changes(revision: &dyn Revision, after: &Map, name: &str) -> Map {
 /// Removes a repository, which is named as for `pkgrepo.managed`.
 ///
 /// For apt, `keyid` or `keyid_ppa` has its key removed with it.
-#[function]
+#[function(may_refuse = "copr")]
 fn absent(state: &State, repository: Repository, mut kwargs: Kwargs) -> Result<Report> {
     let family = Family::of(state)?;
     let id = repository.id(family)?;

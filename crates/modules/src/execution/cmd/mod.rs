@@ -19,6 +19,7 @@ use saltire_value::{Map, Value, map, python};
 
 pub(crate) use self::environment::Variables;
 use self::execute::{Report, check_permitted, execute};
+pub(crate) use self::options::REFUSED;
 pub(crate) use self::options::RunAs;
 use self::options::{All, Background, OneStream, Options, Retcode, Run, Shell};
 pub(crate) use self::program::{Finished, Program, operand};
@@ -74,13 +75,13 @@ pub fn functions() -> Vec<Function<Context>> {
 /// `use_vt` is refused.
 ///
 ///     salt '*' cmd.run 'du -sh * | sort -h' cwd=/var/log timeout=30
-#[function]
+#[function(refuses = REFUSED)]
 fn run(context: &Context, cmd: Value, options: Named<Run>) -> Result<String> {
     combined_output(context, cmd, options.keywords)
 }
 
 /// Runs a command as `cmd.run` does, but through a shell whoever calls it.
-#[function]
+#[function(refuses = REFUSED)]
 fn shell(context: &Context, cmd: Value, options: Named<Shell>) -> Result<String> {
     let mut given = options.keywords;
     let python_shell = given.take::<Option<bool>>("python_shell")?.unwrap_or(true);
@@ -89,7 +90,7 @@ fn shell(context: &Context, cmd: Value, options: Named<Shell>) -> Result<String>
 }
 
 /// Runs a command as `cmd.run` does, and returns its `pid`, `retcode`, `stdout` and `stderr`.
-#[function]
+#[function(refuses = REFUSED)]
 fn run_all(context: &Context, cmd: Value, options: Named<All>) -> Result<Map> {
     let mut given = options.keywords;
     let redirect_stderr = given.flag("redirect_stderr", false);
@@ -97,25 +98,25 @@ fn run_all(context: &Context, cmd: Value, options: Named<All>) -> Result<Map> {
 }
 
 /// Runs a command as `cmd.run` does, and returns only its standard output.
-#[function]
+#[function(refuses = REFUSED)]
 fn run_stdout(context: &Context, cmd: Value, options: Named<OneStream>) -> Result<String> {
     Ok(report(context, cmd, options.keywords, false)?.stdout)
 }
 
 /// Runs a command as `cmd.run` does, and returns only its standard error.
-#[function]
+#[function(refuses = REFUSED)]
 fn run_stderr(context: &Context, cmd: Value, options: Named<OneStream>) -> Result<String> {
     Ok(report(context, cmd, options.keywords, false)?.stderr)
 }
 
 /// Runs a command as `cmd.run` does, and returns only its exit status.
-#[function]
+#[function(refuses = REFUSED)]
 fn retcode(context: &Context, cmd: Value, options: Named<Retcode>) -> Result<Option<i32>> {
     Ok(report(context, cmd, options.keywords, true)?.retcode)
 }
 
 /// Starts a command as `cmd.run` does, leaves it running, and returns its `pid`.
-#[function]
+#[function(refuses = REFUSED)]
 fn run_bg(context: &Context, cmd: Value, options: Named<Background>) -> Result<Map> {
     let mut given = options.keywords;
     given.0.insert("bg", true);

@@ -14,6 +14,8 @@ use crate::error::warn_unused;
 use crate::function::{FromArgument, Items, Kwargs, Signature};
 use crate::{Context, Error, Result};
 
+pub(crate) const REFUSED: &str = "use_vt stdout stderr with_communicate";
+
 /// Each function takes any option by name, but has its own order for those given by position.
 macro_rules! signatures {
     ($($signature:ident $({ $($name:literal => $default:expr),* })? = $names:literal;)*) => {$(
@@ -116,7 +118,7 @@ impl Options {
         mut given: Kwargs,
         redirect_stderr: bool,
     ) -> Result<Self> {
-        given.refuse("use_vt stdout stderr with_communicate")?;
+        given.refuse(REFUSED)?;
         if !given.0.contains_key("shell") {
             given.0.insert("shell", usual_default("shell"));
         }

@@ -11,7 +11,7 @@ use tempfile::TempPath;
 
 use super::account;
 use super::execute::{check_permitted, checked_cwd, execute};
-use super::options::{Code, Options, Script, ScriptRetcode};
+use super::options::{Code, Options, REFUSED, Script, ScriptRetcode};
 use super::text::split_words;
 use crate::execution::templating::Templating;
 use crate::files::Client;
@@ -25,7 +25,7 @@ use crate::{Context, Error, Result, function};
 /// its variables.
 ///
 ///     salt '*' cmd.script salt://scripts/rotate.sh 'daily --verbose'
-#[function]
+#[function(refuses = REFUSED)]
 pub(super) fn script(context: &Context, source: String, options: Named<Script>) -> Result<Map> {
     run_script(context, &source, options.keywords)
 }
@@ -33,7 +33,7 @@ pub(super) fn script(context: &Context, source: String, options: Named<Script>) 
 /// Runs a script as `cmd.script` does, and returns only its exit status.
 ///
 /// Unless `template=None` is given, the script is first rendered with Jinja.
-#[function]
+#[function(refuses = REFUSED)]
 pub(super) fn script_retcode(
     context: &Context,
     source: String,
@@ -45,7 +45,7 @@ pub(super) fn script_retcode(
 /// Writes `code` to a file, runs it with the interpreter `lang`, and returns its standard output.
 ///
 ///     salt '*' cmd.exec_code perl 'print $^V'
-#[function]
+#[function(refuses = REFUSED)]
 pub(super) fn exec_code(
     context: &Context,
     lang: String,
@@ -56,7 +56,7 @@ pub(super) fn exec_code(
 }
 
 /// Runs code as `cmd.exec_code` does, and returns all that `cmd.run_all` would.
-#[function]
+#[function(refuses = REFUSED)]
 pub(super) fn exec_code_all(
     context: &Context,
     lang: String,

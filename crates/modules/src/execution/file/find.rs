@@ -35,7 +35,7 @@ pub(super) fn functions() -> Vec<Function<Context>> {
 ///
 /// `print` lists what to return instead, from `path`, `name`, `type`, `size`, `mode`, `mtime`, `user`,
 /// `group` and `md5`. `delete` removes what is found of the types that it gives, unless `test` is set.
-#[function]
+#[function(refuses = "exec")]
 fn find(context: &Context, path: String, args: Args, mut kwargs: Kwargs) -> Result<Value> {
     if args.0.contains(&"delete".into()) {
         kwargs.0.insert("delete", "f");

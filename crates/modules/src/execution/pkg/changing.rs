@@ -28,7 +28,7 @@ fn named(name: Option<&str>, pkgs: Option<Value>, version: Option<Value>) -> Res
 /// `sources`, a list of `name: URL`. The other options are those of the state `pkg.installed`.
 ///
 ///     salt '*' pkg.install nginx refresh=True
-#[function]
+#[function(may_refuse = super::APT_REFUSES, may_refuse = super::YUM_REFUSES)]
 fn install(
     context: &Context,
     name: Option<String>,

@@ -26,6 +26,12 @@ pub(crate) use super::is_true;
 use crate::function::Function;
 use crate::{Context, functions};
 
+/// What an installation with apt refuses: Salt hands these on to `cmd.run_all`.
+pub(crate) const APT_REFUSES: &str = "advisory_ids bg clean_env cwd group hide_output \
+    output_loglevel prepend_path shell stdin success_retcodes success_stderr success_stdout use_vt";
+/// What an installation with dnf or yum refuses.
+pub(crate) const YUM_REFUSES: &str = "advisory_ids diff_attr downloadonly root";
+
 pub fn functions() -> Vec<Function<Context>> {
     functions![
         changing::autoremove,

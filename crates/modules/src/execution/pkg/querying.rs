@@ -45,7 +45,7 @@ fn status(mut kwargs: Kwargs) -> Result<Status> {
 ///
 /// With dpkg, `removed=True` lists those that left their configuration behind instead, and
 /// `purge_desired=True` those that are marked to be purged.
-#[function]
+#[function(refuses = "attr")]
 fn list_pkgs(
     context: &Context,
     #[default(false)] versions_as_list: Value,

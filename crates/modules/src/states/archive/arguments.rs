@@ -11,7 +11,7 @@ use crate::error::fail;
 use crate::files::normalize;
 use crate::function::{Items, Kwargs, Parameters};
 
-const REFUSED: &str =
+pub(super) const REFUSED: &str =
     "signature source_hash_sig signed_by_any signed_by_all keyring gnupghome template";
 
 #[derive(Parameters)]
@@ -66,7 +66,6 @@ pub(super) struct Keywords {
 
 impl Keywords {
     pub(super) fn read(mut given: Kwargs, warnings: &mut Vec<&str>) -> Result<Self> {
-        given.refuse(REFUSED)?;
         if given.0.contains_key("keep") && given.0.contains_key("keep_source") {
             warnings.push("Both 'keep_source' and 'keep' were used. Since these both do the same thing, 'keep' was ignored.");
         }

@@ -48,7 +48,7 @@ pub(super) fn functions() -> Vec<Function<State>> {
 ///     trim_output                     how many names to report; True is 100
 ///
 /// Signatures and rar archives are refused.
-#[function]
+#[function(refuses = arguments::REFUSED)]
 fn extracted(
     state: &State,
     name: String,

@@ -8,6 +8,7 @@ use saltire_value::{Map, Value, map, python};
 
 use self::stateful::Stateful;
 use super::{Report, State};
+use crate::execution::cmd::REFUSED;
 use crate::function::{Arguments, Function, Kwargs, Parameters};
 use crate::{Error, Result, function, functions};
 
@@ -38,11 +39,11 @@ struct Options {
 ///                       With [{test_name: COMMAND}], a dry run runs COMMAND to find out
 ///
 /// `root` and `use_vt` are refused.
-#[function]
+#[function(refuses = "root", refuses = REFUSED)]
 fn run(state: &State, name: String, mut options: Options) -> Result<Report> {
     let stateful = Stateful::from(&options.stateful);
     let ignore_timeout = options.kwargs.flag("ignore_timeout", false);
-    options.check("root use_vt")?;
+    options.check()?;
     let Some(command) = stateful.command(state, &name) else {
         let report = Report::pending(format!("Command \"{name}\" would have been executed"));
         return stateful.read(report.with_changes(map! { "cmd" => name }));
@@ -61,10 +62,10 @@ fn run(state: &State, name: String, mut options: Options) -> Result<Report> {
 ///     args                 its arguments; by default, the words of `name` after the first
 ///     template             what to render it with, such as jinja
 ///     context, defaults    variables for the template; those of `context` win
-#[function]
+#[function(refuses = "retcode", refuses = REFUSED)]
 fn script(state: &State, name: String, mut options: Options) -> Result<Report> {
     let stateful = Stateful::from(&options.stateful);
-    options.check("retcode use_vt")?;
+    options.check()?;
     let kwargs = &mut options.kwargs;
     let overrides = variables(kwargs, "context")?;
     let mut context = variables(kwargs, "defaults")?;
@@ -93,13 +94,13 @@ fn script(state: &State, name: String, mut options: Options) -> Result<Report> {
 }
 
 /// Does nothing, until a state that it watches changes. Then it runs as `cmd.run` does.
-#[function(alias = "watch")]
+#[function(alias = "watch", refuses = "root", refuses = REFUSED)]
 fn wait(_name: String, _options: Options) -> Report {
     Report::success("")
 }
 
 /// Does nothing, until a state that it watches changes. Then it runs as `cmd.script` does.
-#[function]
+#[function(refuses = "retcode", refuses = REFUSED)]
 fn wait_script(_name: String, _options: Options) -> Report {
     Report::success("")
 }
@@ -120,8 +121,7 @@ fn mod_watch(state: &State, name: String, sfun: String, mut options: Options) ->
 
 impl Options {
     /// Finds what a dry run can find too.
-    fn check(&mut self, refused: &str) -> Result<()> {
-        self.kwargs.refuse(refused)?;
+    fn check(&self) -> Result<()> {
         match self.env {
             None | Some(Value::List(_) | Value::Map(_)) => Ok(()),
             Some(_) => Err(badly_formatted("env", "See documentation.")),

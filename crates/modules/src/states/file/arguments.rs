@@ -38,21 +38,22 @@ pub(super) fn is_taken(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-/// Takes out the arguments for what Saltire lacks: it refuses those that Salt would act on here,
-/// and warns of those that Salt has no use for.
-pub(super) fn screen(kwargs: &mut Kwargs) -> Result<()> {
+/// The arguments for what Saltire lacks, and Salt would act on.
+pub(super) const REFUSED: &str = "selinux signature source_hash_sig";
+
+/// Takes out the arguments that Salt has no use for here, with a warning.
+pub(super) fn screen(kwargs: &mut Kwargs) {
     // It has chosen the environment already.
     kwargs.0.remove("env");
-    kwargs.refuse("selinux signature source_hash_sig")?;
     let idle = "win_owner win_perms win_deny_perms win_inheritance win_perms_reset signed_by_any \
         signed_by_all keyring gnupghome sig_backend";
     idle.split_whitespace().filter(|name| kwargs.flag(name, false)).for_each(warn_unused);
-    Ok(())
 }
 
 /// For a state that has no use for any other argument.
-pub(super) fn finish(mut kwargs: Kwargs) -> Result<()> {
-    screen(&mut kwargs).map(|()| kwargs.warn_unused())
+pub(super) fn finish(mut kwargs: Kwargs) {
+    screen(&mut kwargs);
+    kwargs.warn_unused();
 }
 
 #[derive(Parameters)]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use saltire_value::map;
 
-use super::arguments::finish;
+use super::arguments::{REFUSED, finish};
 use crate::error::fail;
 use crate::files::{Checksum, Origin, Verification, expand_user, paths, redact};
 use crate::function::Kwargs;
@@ -14,9 +14,9 @@ use crate::{Error, Result, function};
 
 /// Fetches the URL `name` to the minion's cache. One on the web needs `source_hash`, `use_etag` or
 /// `skip_verify`, as in `file.managed`.
-#[function]
+#[function(refuses = REFUSED)]
 fn cached(state: &State, name: String, trust: Verification, kwargs: Kwargs) -> Result<Report> {
-    finish(kwargs)?;
+    finish(kwargs);
     let (client, shown) = (state.client(), redact(&name));
     let has_hash = trust.source_hash.as_ref().is_some_and(|hash| !hash.is_empty());
     if Origin::of(&name) == Origin::Web && !(has_hash || trust.skip_verify || trust.use_etag) {

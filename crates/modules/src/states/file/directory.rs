@@ -6,7 +6,9 @@ use std::path::Path;
 
 use saltire_value::{Map, Value, map, python};
 
-use super::arguments::{Owners, absolute, finish, is_taken, on_path, parent, require_name};
+use super::arguments::{
+    Owners, REFUSED, absolute, finish, is_taken, on_path, parent, require_name,
+};
 use super::clean::Cleaning;
 use crate::error::fail;
 use crate::files::tree::{self, Item};
@@ -48,7 +50,7 @@ struct Given {
 ///         - user: www-data
 ///         - mode: '0755'
 ///         - makedirs: True
-#[function]
+#[function(refuses = REFUSED)]
 fn directory(state: &State, name: String, given: Given, mut kwargs: Kwargs) -> Result<Report> {
     on_path(&name, |name| {
         require_name(name, "directory")?;
@@ -61,7 +63,7 @@ fn directory(state: &State, name: String, given: Given, mut kwargs: Kwargs) -> R
             Some(mode) if mode.is_truthy() => Some(mode),
             unset => kwargs.0.remove("mode").or(unset),
         };
-        finish(kwargs)?;
+        finish(kwargs);
         let permissions = owners.permissions(state, dir_mode.as_ref())?;
         permissions.require_accounts(state.test)?;
         let path = absolute(name)?;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use saltire_value::{Value, map};
 
-use super::arguments::{Owners, finish, on_path, parent, require_name};
+use super::arguments::{Owners, REFUSED, finish, on_path, parent, require_name};
 use super::link::preflight;
 use crate::error::fail;
 use crate::files::{Mode, make_folders, put_in_place};
@@ -16,13 +16,13 @@ use crate::{Error, Result, function};
 
 /// Makes `name` another name of the file `target`. Another file in its place is replaced with `force`,
 /// or if it has other names. `user`, `group` and `dir_mode` are for the folders that `makedirs` makes.
-#[function]
+#[function(refuses = REFUSED)]
 fn hardlink(state: &State, name: String, given: Given, mut kwargs: Kwargs) -> Result<Report> {
     on_path(&name, |name| {
         require_name(name, "hardlink")?;
         let Given { target, force, makedirs, owners, dir_mode } = given;
         let permissions = owners.or_alias(&mut kwargs).or_minions(state)?;
-        finish(kwargs)?;
+        finish(kwargs);
         preflight(&permissions, &[("file", name), ("target", &target)])?;
         let (path, original) = (Path::new(name), Path::new(&target));
         let Ok(wanted) = original.metadata() else {

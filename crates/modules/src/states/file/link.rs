@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::Stat;
 use saltire_value::{Value, map};
 
-use super::arguments::{Owners, finish, is_taken, on_path, parent, require_name};
+use super::arguments::{Owners, REFUSED, finish, is_taken, on_path, parent, require_name};
 use crate::error::fail;
 use crate::files::{Account, Entry, Mode, Permissions, make_folders, paths, put_in_place, tree};
 use crate::function::{Kwargs, Parameters};
@@ -50,13 +50,13 @@ struct Given {
 ///     /etc/nginx/sites-enabled/shop:
 ///       file.symlink:
 ///         - target: ../sites-available/shop
-#[function]
+#[function(refuses = REFUSED)]
 fn symlink(state: &State, name: String, given: Given, mut kwargs: Kwargs) -> Result<Report> {
     on_path(&name, |name| {
         require_name(name, "symlink")?;
         let Given { target, clearing, owners, mode, inherit_user_and_group, .. } = given;
         let mut owners = owners.or_alias(&mut kwargs);
-        finish(kwargs)?;
+        finish(kwargs);
         if inherit_user_and_group && let Some((_, stat)) = read_link(name.as_ref()) {
             owners.user.get_or_insert_with(|| Account::of_uid(stat.st_uid).written);
             owners.group.get_or_insert_with(|| Account::of_gid(stat.st_gid).written);

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use saltire_value::{Value, map};
 
-use super::arguments::{absolute, finish, is_taken, on_path, parent, require_name};
+use super::arguments::{REFUSED, absolute, finish, is_taken, on_path, parent, require_name};
 use crate::error::fail;
 use crate::files::{Permissions, Times, make_folders, normalize, tree};
 use crate::function::Kwargs;
@@ -13,11 +13,11 @@ use crate::states::{Report, State};
 use crate::{Error, Result, function};
 
 /// Removes a file, a link, or a folder with all that is in it.
-#[function]
+#[function(refuses = REFUSED)]
 fn absent(state: &State, name: String, kwargs: Kwargs) -> Result<Report> {
     on_path(&name, |name| {
         require_name(name, "absent")?;
-        finish(kwargs)?;
+        finish(kwargs);
         let path = absolute(name)?.components().as_path();
         if normalize(path) == Path::new("/") {
             return fail(r#"Refusing to make "/" absent"#);
@@ -37,11 +37,11 @@ fn absent(state: &State, name: String, kwargs: Kwargs) -> Result<Report> {
 }
 
 /// Fails unless there is a file or a folder at `name`. It changes nothing.
-#[function]
+#[function(refuses = REFUSED)]
 fn exists(name: String, kwargs: Kwargs) -> Result<Report> {
     on_path(&name, |name| {
         require_name(name, "exists")?;
-        finish(kwargs)?;
+        finish(kwargs);
         if !Path::new(name).exists() {
             return fail(format!("Specified path {name} does not exist"));
         }
@@ -50,11 +50,11 @@ fn exists(name: String, kwargs: Kwargs) -> Result<Report> {
 }
 
 /// Fails if there is a file or a folder at `name`. It changes nothing.
-#[function]
+#[function(refuses = REFUSED)]
 fn missing(name: String, kwargs: Kwargs) -> Result<Report> {
     on_path(&name, |name| {
         require_name(name, "missing")?;
-        finish(kwargs)?;
+        finish(kwargs);
         if Path::new(name).exists() {
             return fail(format!("Specified path {name} exists"));
         }

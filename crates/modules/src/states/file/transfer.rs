@@ -4,7 +4,9 @@ use std::path::Path;
 
 use saltire_value::{Value, map};
 
-use super::arguments::{Owners, absolute, finish, is_taken, on_path, parent, require_name};
+use super::arguments::{
+    Owners, REFUSED, absolute, finish, is_taken, on_path, parent, require_name,
+};
 use crate::error::fail;
 use crate::files::{Checksum, Entry, Mode, Permissions, expand_user, make_folders, paths, tree};
 use crate::function::{Kwargs, Parameters};
@@ -32,14 +34,14 @@ struct Given {
 ///
 /// `preserve` keeps the source's owner and mode, whatever `user`, `group` and `mode` say. With
 /// `subdir`, the copy goes inside `name` if that is a folder.
-#[function]
+#[function(refuses = REFUSED)]
 fn copy(state: &State, name: String, given: Given, mut kwargs: Kwargs) -> Result<Report> {
     on_path(&name, |name| {
         let Given { source, force, makedirs, preserve, owners, mode, dir_mode, subdir } = given;
         require_name(name, "copy")?;
         let (mut dest, source) = (absolute(name)?.to_owned(), expand_user(&source));
         let (owners, original) = (owners.or_alias(&mut kwargs), Path::new(&source));
-        finish(kwargs)?;
+        finish(kwargs);
         let Some(stat) = Entry::at(original, true).stat().ok().filter(|_| original.exists()) else {
             return fail(format!(r#"Source file "{source}" is not present"#));
         };
@@ -82,7 +84,7 @@ fn copy(state: &State, name: String, given: Given, mut kwargs: Kwargs) -> Result
 }
 
 /// Moves `source` to `name`, unless it is gone already, or something is there and `force` is not set.
-#[function]
+#[function(refuses = REFUSED)]
 fn rename(
     state: &State,
     name: String,
@@ -94,7 +96,7 @@ fn rename(
     let source = paths::expand_variables(&expand_user(&source));
     on_path(&paths::expand_variables(&name), |name| {
         require_name(name, "rename")?;
-        finish(kwargs)?;
+        finish(kwargs);
         let dest = absolute(name)?;
         if !is_taken(source.as_ref()) {
             return Ok(Report::success(format!(

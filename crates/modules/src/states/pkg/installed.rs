@@ -34,8 +34,6 @@ struct Manner {
     reinstall: bool,
     #[default(false)]
     update_holds: bool,
-    #[default(false)]
-    pkg_verify: bool,
 }
 
 /// Installs the package `name`, or those in `pkgs` (names, or `name: version`), or the files in
@@ -50,15 +48,12 @@ struct Manner {
 /// unsigned packages. apt also takes `install_recommends`, `cache_valid_time`, `force_conf_new`,
 /// `force_yes`, `only_upgrade`, `debconf` and `env`. dnf and yum take `enablerepo`, `disablerepo`,
 /// `disableexcludes` and `setopt`.
-#[function]
+#[function(refuses = "pkg_verify", may_refuse = pkg::APT_REFUSES, may_refuse = pkg::YUM_REFUSES)]
 fn installed(state: &State, wanted: Wanted, manner: Manner, mut kwargs: Kwargs) -> Result<Report> {
     warn_of_aggregate(state);
     let mut refresh = pkg::is_refresh_due(state, manner.refresh.as_ref());
     if is_empty_list(wanted.pkgs.as_ref()) {
         return Ok(Report::success(NOTHING_TO_INSTALL));
-    }
-    if manner.pkg_verify {
-        return Err(Error::unsupported("pkg_verify"));
     }
     let hold = kwargs.0.remove("hold").map(|hold| hold.is_truthy());
     let sources = Sources::new(state, state.chunk.saltenv(), &mut kwargs);

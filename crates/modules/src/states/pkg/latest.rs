@@ -17,7 +17,7 @@ const MOST_NAMED: usize = 10;
 /// Installs the package `name`, or those in `pkgs`, and keeps them at the newest version on offer.
 ///
 /// It takes the options of `pkg.installed` that choose repositories and steer the package manager.
-#[function]
+#[function(may_refuse = pkg::APT_REFUSES, may_refuse = pkg::YUM_REFUSES)]
 fn latest(
     state: &State,
     name: String,

@@ -2,13 +2,9 @@ use saltire_value::{Map, Value};
 
 use crate::execution::cmd::Variables;
 use crate::execution::pkg::provider::take_options;
-use crate::execution::pkg::{Purpose, is_true};
+use crate::execution::pkg::{APT_REFUSES, Purpose, is_true};
 use crate::function::Kwargs;
 use crate::{Error, Result};
-
-/// What Salt hands on to `cmd.run_all` when it installs, beyond `env` and `timeout`.
-const COMMAND_OPTIONS: &str = "advisory_ids bg clean_env cwd group hide_output output_loglevel \
-    prepend_path shell stdin success_retcodes success_stderr success_stdout use_vt";
 
 fn names(purpose: &Purpose) -> &'static str {
     match purpose {
@@ -44,7 +40,7 @@ pub(super) struct Options {
 impl Options {
     pub(super) fn read(purposes: &[Purpose], mut given: Kwargs) -> Result<Self> {
         if purposes.contains(&Purpose::Install) {
-            given.refuse(COMMAND_OPTIONS)?;
+            given.refuse(APT_REFUSES)?;
         }
         let mut own = take_options(&mut given, purposes.iter().map(names));
         given.warn_unused();

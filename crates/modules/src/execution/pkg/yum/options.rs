@@ -1,7 +1,7 @@
 use saltire_value::{Value, python};
 
-use crate::execution::pkg::Purpose;
 use crate::execution::pkg::provider::{items, take_options};
+use crate::execution::pkg::{Purpose, YUM_REFUSES};
 use crate::function::Kwargs;
 use crate::{Error, Result};
 
@@ -40,7 +40,7 @@ impl Options {
     pub(super) fn read(purposes: &[Purpose], mut given: Kwargs) -> Result<Self> {
         given.refuse(UNSUPPORTED)?;
         if purposes.contains(&Purpose::Install) {
-            given.refuse("downloadonly")?;
+            given.refuse(YUM_REFUSES)?;
         }
         let mut own = take_options(&mut given, purposes.iter().map(names));
         let mut extra = Vec::new();

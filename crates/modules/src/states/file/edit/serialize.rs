@@ -11,7 +11,7 @@ use crate::execution::lookup;
 use crate::files::encoding::Encoding;
 use crate::files::serializers::Serializer;
 use crate::function::{Kwargs, Parameters, any_number};
-use crate::states::file::arguments::finish;
+use crate::states::file::arguments::{REFUSED, finish};
 use crate::states::file::managed::Placement;
 use crate::states::{Report, State};
 use crate::{Error, Result, function};
@@ -39,7 +39,7 @@ struct Form {
 /// `serializer` is `yaml`, `json`, `configparser`, `keyvalue`, `msgpack` or `python`, and
 /// `serializer_opts` lists its options, such as `indent` and `sort_keys`. With `merge_if_exists`, the
 /// data is merged into what the file holds; the file's comments and layout are not kept.
-#[function]
+#[function(refuses = REFUSED)]
 fn serialize(
     state: &State,
     name: String,
@@ -49,7 +49,7 @@ fn serialize(
     mut kwargs: Kwargs,
 ) -> Result<Report> {
     let formatter = kwargs.take::<Option<Value>>("formatter")?;
-    finish(kwargs)?;
+    finish(kwargs);
     named(state, &name, |path| {
         if !placement.create && !Path::new(path).is_file() {
             let comment = format!("File {path} is not present and is not set for creation");

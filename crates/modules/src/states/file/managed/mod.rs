@@ -17,7 +17,7 @@ use self::compare::Display;
 use self::inline::Inline;
 pub(super) use self::placement::Placement;
 use self::wanted::{FolderMode, Supply, Wanted};
-use super::arguments::{Owners, on_path, screen};
+use super::arguments::{Owners, REFUSED, on_path, screen};
 use super::edit::Accumulators;
 use crate::Result;
 use crate::error::fail;
@@ -81,13 +81,13 @@ impl Options {
     }
 
     /// The arguments that no parameter took. A template sees them, and nothing else does.
-    pub(super) fn leftovers(&self, mut kwargs: Kwargs) -> Result<Map> {
-        screen(&mut kwargs)?;
+    pub(super) fn leftovers(&self, mut kwargs: Kwargs) -> Map {
+        screen(&mut kwargs);
         if self.engine().is_some() {
-            return Ok(kwargs.0);
+            return kwargs.0;
         }
         kwargs.warn_unused();
-        Ok(Map::new())
+        Map::new()
     }
 }
 
@@ -127,7 +127,7 @@ struct Given {
 ///         - source: salt://nginx/nginx.conf
 ///         - template: jinja
 ///         - mode: '0644'
-#[function]
+#[function(refuses = REFUSED)]
 fn managed(state: &State, name: String, given: Given, kwargs: Kwargs) -> Result<Report> {
     let has_file_mode = kwargs.0.contains_key("file_mode");
     on_path(&name, |name| {
@@ -164,7 +164,7 @@ fn manage(state: &State, name: &str, given: Given, mut kwargs: Kwargs) -> Result
         makedirs,
         dir_mode: FolderMode::parse(dir_mode)?,
         check,
-        leftovers: &options.leftovers(kwargs)?,
+        leftovers: &options.leftovers(kwargs),
         options: &options,
     };
     wanted.run()

@@ -9,7 +9,7 @@ use saltire_value::{Map, Value, map};
 
 pub(super) use self::manifest::Manifest;
 use self::manifest::Scope;
-use super::arguments::{Owners, absolute, on_path, parent};
+use super::arguments::{Owners, REFUSED, absolute, on_path, parent};
 use super::clean::Cleaning;
 use super::directory::Folder;
 use super::link::Link;
@@ -46,7 +46,7 @@ struct Given {
 ///       file.recurse:
 ///         - source: salt://nginx/sites
 ///         - clean: True
-#[function]
+#[function(refuses = REFUSED)]
 fn recurse(state: &State, name: String, given: Given, kwargs: Kwargs) -> Result<Report> {
     on_path(&name, |name| copy_tree(state, name, given, kwargs))
 }
@@ -62,7 +62,7 @@ fn copy_tree(state: &State, name: &str, given: Given, mut kwargs: Kwargs) -> Res
     // Folders are always made.
     kwargs.0.remove("makedirs");
     let owners = owners.or_alias(&mut kwargs);
-    let leftovers = &options.leftovers(kwargs)?;
+    let leftovers = &options.leftovers(kwargs);
     let keeps_mode = file_mode.as_ref().is_some_and(is_keep);
     let for_files = owners.permissions(state, file_mode.as_ref().filter(|_| !keeps_mode))?;
     let for_folders = for_files.with_mode(Mode::parse(dir_mode.as_ref())?);
