@@ -21,6 +21,7 @@ mod reader;
 mod reference;
 pub mod sdb;
 mod settings;
+pub mod survey;
 mod syndic;
 mod table;
 #[cfg(test)]

@@ -201,7 +201,7 @@ impl MasterConfig {
         Self::from_settings(&Settings::from(raw))
     }
 
-    fn from_settings(settings: &Settings) -> Result<Self, Error> {
+    pub(crate) fn from_settings(settings: &Settings) -> Result<Self, Error> {
         let mut config = Self::read(settings, CommonConfig::from_settings(settings)?)?;
         if config.keep_jobs_seconds == Some(DAY) {
             config.keep_jobs_seconds = config.keep_jobs;

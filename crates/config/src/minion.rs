@@ -238,7 +238,7 @@ impl MinionConfig {
         addresses.collect::<IndexSet<_>>().into_iter()
     }
 
-    fn from_settings(settings: &Settings) -> Result<Self, Error> {
+    pub(crate) fn from_settings(settings: &Settings) -> Result<Self, Error> {
         let config = Self::read(settings, CommonConfig::from_settings(settings)?)?;
         match (config.file_client, config.master_type) {
             (FileClient::Remote, MasterType::Disable) => {

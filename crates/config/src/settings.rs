@@ -11,7 +11,7 @@ use saltire_value::{Map, Value};
 use crate::reader::{MapOrPairs, Reader};
 use crate::{Error, HashType, Place, Role, Warning, files, paths, sdb, unsupported};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Settings {
     pub values: Map,
     pub places: HashMap<String, Place>,
@@ -27,10 +27,14 @@ impl From<Map> for Settings {
 impl Settings {
     /// The defaults, under the files, under the flags, with paths resolved.
     pub fn load(role: Role, config_dir: &Path, overrides: Map) -> Result<Self, Error> {
+        Self::complete(role, files::read(role, config_dir)?, overrides)
+    }
+
+    /// The same, from files that have been read.
+    pub fn complete(role: Role, mut written: Self, overrides: Map) -> Result<Self, Error> {
         let defaults = role.options().filter_map(|one| Some((one.key, one.default_for(role)?)));
         let mut settings = Self::from(defaults.collect::<Map>());
 
-        let mut written = files::read(role, config_dir)?;
         let flags = overrides.keys().filter_map(Value::as_str);
         written.places.extend(flags.map(|key| (key.to_owned(), Place::CommandLine)));
         written.values.extend(overrides);

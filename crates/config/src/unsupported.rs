@@ -94,6 +94,7 @@ pub(crate) const NEEDLESS: &[(&str, &str)] = &[
         "a syndic sends each result at once, and again until it is taken",
         "syndic_retries syndic_event_forward_timeout syndic_jid_forward_cache_hwm",
     ),
+    ("`module.run` always takes both of its styles", "use_superseded"),
     ("missing folders are always made, and existing ones are never changed", "verify_env"),
     (
         "the minion always reconnects by itself, with a random delay",
@@ -124,6 +125,11 @@ pub(crate) fn review(role: Role, written: &mut Settings) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// Whether `key` is an option to Salt or to either daemon, and not just data for `config.get`.
+pub(crate) fn is_option(role: Role, key: &str) -> bool {
+    lists(SALT_OPTIONS, key) || role.honours(key) || role.other().honours(key)
 }
 
 fn lists(keys: &str, key: &str) -> bool {

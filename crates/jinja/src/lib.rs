@@ -56,7 +56,7 @@ pub use error::{Error, ErrorKind, Place, Result};
 pub use python::{parse_float, parse_int, to_float};
 pub use session::{Loader, Session};
 pub use stock::wrap::wrap;
-pub use syntax::{Expression, Options, Statement, Tag, Template};
+pub use syntax::{Expression, Options, Statement, Tag, Template, outline};
 pub use value::{
     Dict, Items, List, Object, Operator, Tuple, Undefined, Value, float_to_int, sort_by_keys,
 };

@@ -17,6 +17,7 @@ mod services;
 mod sync;
 pub mod uplink;
 
+pub use beacons::beacon_kinds;
 pub use call::{Caller, local_services, standalone};
 pub use daemon::run;
 pub use doctor::{Finding, examine};
@@ -24,6 +25,7 @@ pub use jobs::{JobProcess, Listing, running_jobs, signal_tree};
 use saltire_modules::Context;
 use saltire_modules::function::Registry;
 pub use services::fire_start_events;
+pub use sync::synced_kinds;
 pub use uplink::LinkError;
 
 /// Every execution function that a minion has.

@@ -16,6 +16,11 @@ const MASTERS_KINDS: [&str; 3] = ["tops", "pillar", "wrapper"];
 /// The folders of `cachedir` that hold only copies of what can be fetched again.
 const COPIES: [&str; 3] = ["files", "extrn_files", "extmods"];
 
+/// The kinds of module that a minion takes from a tree.
+pub fn synced_kinds() -> impl Iterator<Item = &'static str> {
+    KINDS.split_whitespace()
+}
+
 #[derive(Parameters)]
 struct Options {
     saltenv: Items,

@@ -40,12 +40,34 @@ impl Step {
     }
 }
 
-fn parse(pipe: &str) -> Result<Vec<Step>, String> {
-    let steps: Vec<_> = match pipe.split_once('_') {
+/// A file's pipe, as a tool that does not run it sees it.
+pub struct Pipe {
+    /// The renderers' names.
+    pub steps: Vec<String>,
+    /// Why it cannot be run.
+    pub fault: Option<String>,
+    /// Whether the file names none of its own.
+    pub is_default: bool,
+}
+
+impl Pipe {
+    pub fn of(text: &str, default: &str) -> Self {
+        let (own, name) = (shebang(text), |step: &str| step.split_whitespace().take(1).collect());
+        let pipe = own.unwrap_or(default);
+        let steps = split(pipe).into_iter().map(name).collect();
+        Self { steps, fault: parse(pipe).err(), is_default: own.is_none() }
+    }
+}
+
+fn split(pipe: &str) -> Vec<&str> {
+    match pipe.split_once('_') {
         Some((format, engine)) if !pipe.contains(['|', ' ']) => vec![engine, format],
         _ => pipe.split('|').collect(),
-    };
-    let steps = steps.into_iter().map(Step::parse).collect::<Result<Vec<_>, _>>()?;
+    }
+}
+
+fn parse(pipe: &str) -> Result<Vec<Step>, String> {
+    let steps = split(pipe).into_iter().map(Step::parse).collect::<Result<Vec<_>, _>>()?;
     let mut after_text = steps.iter().skip_while(|step| !matches!(step, Step::Json | Step::Yaml));
     if after_text.next().is_some() && after_text.any(|step| *step != Step::Gpg) {
         return Err(format!("In the pipe '{pipe}', only gpg can read what yaml or json returns"));

@@ -20,7 +20,9 @@ pub use files::{Matches, Top, gather, gather_text, read_reactions};
 pub use high::High;
 pub use keywords::is_global_argument;
 pub use origin::suggestion;
+pub use plan::preflight::unsupported_arguments;
 pub use plan::{Catalogue, Plan};
+pub use run::slots::function_of_slot;
 pub use run::{Errand, Invocation, Machine, Observer, RunOptions, run, run_chunk};
 
 /// Every reason why a tree cannot be run.

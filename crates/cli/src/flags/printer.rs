@@ -65,8 +65,12 @@ impl Printer {
         preferred: Option<&str>,
         retcode: i64,
     ) -> Result<(), Failure> {
-        let text = self.outputter(preferred).render(data, retcode, &self.style);
-        let Some((path, file)) = &self.file else { return write_stdout(&text) };
+        self.write(&self.outputter(preferred).render(data, retcode, &self.style))
+    }
+
+    /// Prints a result that is text already.
+    pub fn write(&self, text: &str) -> Result<(), Failure> {
+        let Some((path, file)) = &self.file else { return write_stdout(text) };
         let written = { file }.write_all(text.as_bytes());
         written.map_err(|error| Failure::new(format!("{}: {error}", path.display())))
     }

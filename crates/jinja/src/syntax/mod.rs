@@ -4,6 +4,7 @@ pub(crate) mod ast;
 mod expression;
 mod lexer;
 mod literal;
+pub mod outline;
 mod parser;
 mod scope;
 mod statement;
@@ -82,14 +83,22 @@ pub struct Template {
     pub(crate) blocks: Vec<Rc<ast::Block>>,
 }
 
+fn parse(
+    environment: &Environment,
+    name: &Rc<str>,
+    source: &str,
+    options: &Options,
+) -> Result<Vec<Statement>> {
+    options.check()?;
+    parser::parse(environment, name, lexer::tokenize(source, options))
+}
+
 pub(crate) fn compile(
     environment: &Environment,
     name: Rc<str>,
     source: &str,
     options: &Options,
 ) -> Result<Template> {
-    options.check()?;
-    let tokens = lexer::tokenize(source, options);
-    let body = parser::parse(environment, &name, tokens)?;
+    let body = parse(environment, &name, source, options)?;
     scope::bind(environment, name, body)
 }

@@ -6,7 +6,7 @@ use super::ast::{Arguments, Expr, Expression, Macro, Statement, Stmt, Target, Va
 use crate::limits::with_stack;
 
 impl Arguments {
-    fn expressions(&mut self) -> impl Iterator<Item = &mut Expression> {
+    pub(super) fn expressions(&mut self) -> impl Iterator<Item = &mut Expression> {
         let named = self.named.iter_mut().map(|(_, value)| value);
         self.positional.iter_mut().chain(named).chain(&mut self.star).chain(&mut self.double_star)
     }

@@ -59,3 +59,8 @@ kinds! {
 fn sync_all(context: &Context, options: Options) -> Result<Map> {
     options.with(context, |syncer| syncer.sync_each(KINDS.iter().copied()))
 }
+
+/// The kinds of module that a master takes from a tree.
+pub fn synced_kinds() -> impl Iterator<Item = &'static str> {
+    KINDS.iter().copied()
+}

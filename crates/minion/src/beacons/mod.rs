@@ -63,6 +63,11 @@ const KINDS: [(&str, Constructor); 6] = [
     ("status", status::new),
 ];
 
+/// The names of the built-in beacons.
+pub fn beacon_kinds() -> impl Iterator<Item = &'static str> {
+    KINDS.into_iter().map(|(name, _)| name)
+}
+
 /// What `beacons.*` asks of the daemon.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

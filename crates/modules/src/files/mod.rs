@@ -38,12 +38,14 @@ pub use self::gzip::{gunzip, gzip};
 pub(crate) use self::http::Http;
 pub(crate) use self::permissions::{Entry, Mode, Permissions, kind, make_folders, private_folder};
 pub(crate) use self::replace::{follow_links, install, put_in_place, replace};
-pub(crate) use self::roots::ANY_ENVIRONMENT;
-pub use self::roots::{Chunk, Found, Roots, leads_down};
+pub use self::roots::{ANY_ENVIRONMENT, Chunk, Found, Roots, leads_down};
 pub(crate) use self::selection::Selection;
+pub use self::serializers::check_serializer;
+pub use self::source::check_source;
 pub(crate) use self::source::{Download, Verification, verify};
 pub(crate) use self::times::Times;
-pub(crate) use self::url::{Origin, redact};
+pub(crate) use self::url::Origin;
+pub use self::url::redact;
 use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -307,6 +307,14 @@ pub(crate) fn verify(path: &Path, expected: &Checksum, shown: &str) -> Result<()
     )))
 }
 
+/// Fails for a source of a kind that Saltire cannot fetch.
+pub fn check_source(url: &str) -> Result<()> {
+    match Origin::of(url) {
+        Origin::Unsupported(scheme) => Err(unsupported_scheme(scheme)),
+        _ => Ok(()),
+    }
+}
+
 fn unsupported_scheme(scheme: &str) -> Error {
     Error::Invocation(format!("Saltire does not support {scheme}:// sources"))
 }

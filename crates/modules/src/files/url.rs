@@ -62,7 +62,7 @@ impl<'a> Url<'a> {
 }
 
 /// `url` as it may be shown. All before its last `@` goes, since a password may hold a slash.
-pub(crate) fn redact(url: &str) -> String {
+pub fn redact(url: &str) -> String {
     let may_hold_credentials = matches!(Origin::of(url), Origin::Web | Origin::Unsupported(_));
     match (url.split_once("://"), url.rsplit_once('@')) {
         (Some((scheme, _)), Some((_, rest))) if may_hold_credentials => {

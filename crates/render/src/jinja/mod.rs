@@ -19,6 +19,8 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use saltire_config::MinionConfig;
+use saltire_jinja::outline::Outline;
 use saltire_jinja::{Dict, Environment, Session, Value};
 use saltire_value::{Map, python};
 
@@ -29,6 +31,7 @@ pub use self::filters::from_base64;
 use self::loader::{Imports, Library};
 pub use self::merging::merge_data;
 use self::salt::Salt;
+pub use self::variables::places;
 use crate::{Error, Renderer, Result};
 
 /// What all the templates of one [`Renderer`] share.
@@ -99,6 +102,30 @@ impl Jinja {
             let value = if is_piped { Value::from(value) } else { Value::ordered(value) };
             session.set_global(&python::str(name), value);
         }
+    }
+}
+
+/// Reads templates as they would be rendered, but runs nothing.
+pub struct Outliner(Environment);
+
+impl Default for Outliner {
+    fn default() -> Self {
+        Self(environment())
+    }
+}
+
+impl Outliner {
+    /// Lines are those of `text`. An error has its line, and its cause.
+    pub fn outline(
+        &self,
+        config: &MinionConfig,
+        is_sls: bool,
+        text: &str,
+    ) -> Result<Outline, (usize, String)> {
+        let (options, _) = options::choose(config, is_sls, text).map_err(|cause| (1, cause))?;
+        self.0.outline("", text, &options).map_err(|error| {
+            (error.trace().first().map_or(1, |place| place.line), error.message().to_owned())
+        })
     }
 }
 

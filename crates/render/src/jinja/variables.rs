@@ -3,7 +3,7 @@
 use saltire_value::{Map, map};
 
 /// `tpldir`, `slspath` and their kin, for the file at `local` that is rendered as `sls`.
-pub(super) fn places(sls: &str, local: Option<&str>) -> Map {
+pub fn places(sls: &str, local: Option<&str>) -> Map {
     let slashed = sls.replace('.', "/");
     let stem = slashed.trim_end_matches('/');
     let Some(local) = local else { return spellings(stem) };

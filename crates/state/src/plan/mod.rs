@@ -3,7 +3,7 @@
 mod graph;
 mod link;
 mod order;
-mod preflight;
+pub(crate) mod preflight;
 
 use std::collections::HashSet;
 

@@ -36,10 +36,7 @@ fn faults(chunk: &Chunk, origin: &Origin, catalogue: &dyn Catalogue) -> Errors {
             "Function '{function}', which '{id}' in SLS '{sls}' calls, was not found{place}{hint}"
         ));
     }
-    // Arguments that Salt acts on, and that have nothing to act on here.
-    let has_beacon = catalogue.has_state(&chunk.as_beacon().full_function());
-    let unsupported = ["provider"].into_iter().chain((!has_beacon).then_some("beacon"));
-    for argument in unsupported.filter(|argument| chunk.is_set(argument)) {
+    for argument in unsupported_arguments(chunk, |name| catalogue.has_state(name)) {
         let place = origin.describe(argument);
         errors.push(format!(
             "Saltire does not support the argument '{argument}' of '{id}' in SLS '{sls}'{place}"
@@ -47,6 +44,13 @@ fn faults(chunk: &Chunk, origin: &Origin, catalogue: &dyn Catalogue) -> Errors {
     }
     warn_of_misspelt_requisites(chunk, origin);
     errors
+}
+
+/// Those that Salt's runner acts on, and that have nothing to act on here.
+pub fn unsupported_arguments(chunk: &Chunk, has_state: impl Fn(&str) -> bool) -> Vec<&'static str> {
+    let has_beacon = has_state(&chunk.as_beacon().full_function());
+    let unsupported = ["provider"].into_iter().chain((!has_beacon).then_some("beacon"));
+    unsupported.filter(|argument| chunk.is_set(argument)).collect()
 }
 
 /// The execution functions that a chunk names.

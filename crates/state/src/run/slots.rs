@@ -40,13 +40,16 @@ fn fill_within(value: &mut Value, depth: usize, machine: &dyn Machine) -> Result
     Ok(())
 }
 
+/// The function that `text` calls, if it is a slot.
+pub fn function_of_slot(text: &str) -> Option<&str> {
+    Slot::parse(text).map(|slot| slot.function)
+}
+
 /// The functions that the slots among these arguments call.
 pub(crate) fn functions(arguments: &Map) -> Vec<String> {
     fn within(value: &Value, depth: usize) -> Vec<String> {
         match value {
-            Value::Str(text) => {
-                Slot::parse(text).map(|slot| slot.function.to_owned()).into_iter().collect()
-            }
+            Value::Str(text) => function_of_slot(text).map(str::to_owned).into_iter().collect(),
             Value::List(items) if depth == 0 => {
                 items.iter().flat_map(|item| within(item, 1)).collect()
             }

@@ -83,7 +83,7 @@ fn whole_number(key: &Value) -> Option<i128> {
 /// A mapping's merged entries, then its own.
 ///
 /// As in Salt, only its own keys override: a key that two merged maps share is a conflict.
-fn entries(node: &Node) -> Result<Vec<Entry<'_>>, Error> {
+pub(super) fn entries(node: &Node) -> Result<Vec<Entry<'_>>, Error> {
     let Content::Mapping(children) = &node.content else {
         return Err(node.unexpected("a mapping node"));
     };

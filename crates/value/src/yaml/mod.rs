@@ -2,6 +2,7 @@
 
 mod construct;
 mod libyaml;
+mod located;
 mod node;
 mod outline;
 mod quoting;
@@ -12,6 +13,7 @@ mod write;
 
 use std::fmt;
 
+pub use located::{Located, Shape, load_located};
 pub use outline::Outline;
 pub use quoting::escape;
 pub use write::{Format, Layout, dump, dump_outline, dump_with};

@@ -25,7 +25,7 @@ use super::{FileHash, Files, Listing, normalize};
 use crate::{Error, Result};
 
 /// The environment that stands for all that are not listed, and the mark for its name in a root.
-pub(crate) const ANY_ENVIRONMENT: &str = "__env__";
+pub const ANY_ENVIRONMENT: &str = "__env__";
 
 /// A regular file under one of the roots.
 #[derive(Debug)]
@@ -68,7 +68,7 @@ impl Roots {
     }
 
     /// The same over `pillar_roots`, to which the file server's options do not apply.
-    pub(crate) fn of_pillar(config: &CommonConfig) -> Self {
+    pub fn of_pillar(config: &CommonConfig) -> Self {
         Self {
             environments: config.pillar_roots.clone().into_iter().collect(),
             ignore_regexes: Vec::new(),
@@ -118,7 +118,7 @@ impl Roots {
         Ok(Some(Chunk { rel: found.rel, data }))
     }
 
-    pub(crate) fn roots(&self, saltenv: &str) -> Vec<PathBuf> {
+    pub fn roots(&self, saltenv: &str) -> Vec<PathBuf> {
         if let Some(roots) = self.environments.get(saltenv) {
             return roots.clone();
         }

@@ -24,6 +24,11 @@ pub(crate) enum Serializer {
     Yaml,
 }
 
+/// Fails for a serializer that Saltire lacks.
+pub fn check_serializer(name: &str) -> Result<()> {
+    Serializer::named(name).map(drop)
+}
+
 impl Serializer {
     pub(crate) fn named(name: &str) -> Result<Self> {
         Ok(match name.to_lowercase().as_str() {
