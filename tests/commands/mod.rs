@@ -2,6 +2,7 @@
 
 mod batch;
 mod call;
+mod check_tree;
 mod config;
 mod copy;
 mod filters;

@@ -30,5 +30,6 @@ pub use context::{Peers, Publication, Uploads};
 pub use error::{Error, Result};
 pub use execution::environ::follow_setenv;
 pub use execution::{builtin, state_runs_folder, target, top_environments};
+pub use ext_pillar::external_pillars;
 pub use saltire_macros::{function, functions};
 pub use saltire_render::pillar;

@@ -25,6 +25,10 @@ pub(super) struct Flags {
     #[arg(long)]
     pub doctor: bool,
 
+    /// List what of the config, the states and the pillar Saltire supports, and run nothing
+    #[arg(long, conflicts_with_all = ["words", "grains_run", "doc", "doctor"])]
+    pub check_tree: bool,
+
     /// Use this host's files, and no master
     #[arg(long)]
     pub local: bool,

@@ -1,5 +1,6 @@
 //! `salt-call`.
 
+mod check;
 mod doctor;
 mod flags;
 
@@ -32,6 +33,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(flags: Flags) -> Result<ExitCode, Failure> {
+    // It must get past a config that loading would refuse.
+    if flags.check_tree {
+        return check::run(&flags);
+    }
     let request = request(&flags).map_err(Failure::usage)?;
     let config = MinionConfig::load(&flags.common.config_dir, flags.overrides()?)?;
     crate::logging::init(&config, &config.log_file);

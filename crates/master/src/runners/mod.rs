@@ -16,10 +16,10 @@ mod site;
 mod small;
 pub(crate) mod state;
 
-pub use saltutil::synced_kinds;
 pub use context::{Console, Context, Outcome};
 pub(crate) use context::{Finished, Kind, failed, fire, without_private_keys};
 use saltire_modules::function::Registry;
+pub use saltutil::synced_kinds;
 
 pub fn builtin() -> Registry<Context> {
     Registry::default()

@@ -47,6 +47,11 @@ fn dictionary(given: Value) -> Result<Map> {
     }
 }
 
+/// The names of the built-in ones.
+pub fn external_pillars() -> impl Iterator<Item = &'static str> {
+    builtin().into_iter().map(|function| function.name)
+}
+
 impl Request {
     /// What the external pillar `name` gives, with `written` under its name in the configuration.
     fn read(&self, name: &str, written: Value) -> Result<Map> {

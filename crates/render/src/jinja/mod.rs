@@ -122,8 +122,12 @@ impl Outliner {
         is_sls: bool,
         text: &str,
     ) -> Result<Outline, (usize, String)> {
-        let (options, _) = options::choose(config, is_sls, text).map_err(|cause| (1, cause))?;
-        self.0.outline("", text, &options).map_err(|error| {
+        let (options, mut text) = options::choose(config, is_sls, text).map_err(|it| (1, it))?;
+        // An empty line stands in for that of the options.
+        if let Cow::Owned(rest) = &mut text {
+            rest.insert(0, '\n');
+        }
+        self.0.outline("", &text, &options).map_err(|error| {
             (error.trace().first().map_or(1, |place| place.line), error.message().to_owned())
         })
     }

@@ -27,7 +27,7 @@ pub fn functions() -> Vec<Function<Context>> {
 ///
 ///     salt '*' state.apply
 ///     salt '*' state.apply nginx,users test=True pillar='{port: 8080}'
-#[function(outputter = "highstate")]
+#[function(outputter = "highstate", refuses = super::request::REFUSED)]
 fn apply(context: &Context, mods: Option<Value>, kwargs: Kwargs) -> Result<Value> {
     match mods.filter(Value::is_truthy) {
         Some(mods) => apply_named(context, &mods, kwargs),
@@ -36,7 +36,7 @@ fn apply(context: &Context, mods: Option<Value>, kwargs: Kwargs) -> Result<Value
 }
 
 /// `state.apply` with `test=True`.
-#[function(outputter = "highstate")]
+#[function(outputter = "highstate", refuses = super::request::REFUSED)]
 fn test(context: &Context, mods: Option<Value>, mut kwargs: Kwargs) -> Result<Value> {
     kwargs.0.insert("test", true);
     apply(context, mods, kwargs)
@@ -44,7 +44,7 @@ fn test(context: &Context, mods: Option<Value>, mut kwargs: Kwargs) -> Result<Va
 
 /// Applies the state files that the top file gives this minion, or only those in `whitelist`.
 /// Takes the arguments of `state.apply`.
-#[function(outputter = "highstate")]
+#[function(outputter = "highstate", refuses = super::request::REFUSED)]
 fn highstate(
     context: &Context,
     test: Option<Value>,
@@ -55,7 +55,7 @@ fn highstate(
 }
 
 /// `state.highstate` with the top file `topfn`.
-#[function(outputter = "highstate")]
+#[function(outputter = "highstate", refuses = super::request::REFUSED)]
 fn top(
     context: &Context,
     topfn: String,
@@ -68,7 +68,7 @@ fn top(
 
 /// Applies the state files `mods`: a list, or names with commas between them.
 /// Takes the arguments of `state.apply`.
-#[function(outputter = "highstate")]
+#[function(outputter = "highstate", refuses = super::request::REFUSED)]
 fn sls(
     context: &Context,
     mods: Value,

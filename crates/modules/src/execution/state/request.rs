@@ -9,6 +9,8 @@ use super::queue::Patience;
 use crate::function::Kwargs;
 use crate::{Context, Error, PillarQuery, Result};
 
+pub(super) const REFUSED: &str = "pillar_enc localconfig cache";
+
 /// The options that a master sets for its minions' state runs.
 const MASTERS_OPTIONS: &str = "renderer failhard state_top state_top_saltenv nodegroups \
     state_auto_order file_roots top_file_merging_strategy env_order default_top jinja_env \
@@ -35,11 +37,7 @@ impl Request {
     }
 
     fn read(context: &Context, given: &mut Kwargs) -> Result<Self> {
-        if let Some(name) =
-            ["pillar_enc", "localconfig", "cache"].into_iter().find(|name| given.flag(name, false))
-        {
-            return Err(Error::unsupported(name));
-        }
+        given.refuse(REFUSED)?;
         let pillar = given.take::<Option<Map>>("pillar").map_err(|_| {
             Error::Invocation(
                 "Pillar data must be formatted as a dictionary, unless pillar_enc is specified."
