@@ -77,6 +77,18 @@ choices! {
         Quiet = "quiet",
     }
 
+    /// A source of the files under `salt://`.
+    pub enum Backend {
+        Roots = "roots",
+        Gitfs = "gitfs" | "git",
+    }
+
+    pub enum RefType {
+        Branch = "branch",
+        Tag = "tag",
+        Sha = "sha",
+    }
+
     pub enum HashType {
         Md5 = "md5",
         Sha1 = "sha1",

@@ -6,13 +6,20 @@ use saltire_value::pattern::{Glob, Regex};
 use saltire_value::{Map, Value, list, map};
 
 use crate::engines::{Engine, Engines};
-use crate::reader::{EncryptedPath, IfPositive, MapOrPairs, Period, Size};
+use crate::git::{RefTypes, Remotes, Secret};
+use crate::reader::{EncryptedPath, IfPositive, MapOrPairs, Period, Size, Words};
 use crate::settings::Settings;
 use crate::table::options;
-use crate::{Error, EventBusFraming, HashType, LogLevel, PillarMerging, TopMerging, Warning};
+use crate::{
+    Backend, Error, EventBusFraming, HashType, LogLevel, PillarMerging, RefType, TopMerging,
+    Warning,
+};
 
 /// Each environment's folders, in the order in which they are searched.
 pub type FileRoots = IndexMap<String, Vec<PathBuf>>;
+
+const BRANCHES: &str = "+refs/heads/*:refs/remotes/origin/*";
+const TAGS: &str = "+refs/tags/*:refs/tags/*";
 
 options! {
     /// The options that master and minion share. Both dereference to this.
@@ -24,6 +31,8 @@ options! {
         pub conf_file: PathBuf,
         /// To be logged once logging is up.
         pub warnings: Vec<Warning>,
+        /// The remotes that are in use, with the options for all of them applied.
+        pub git: Remotes,
     }
 
     /// More files to read, as paths or globs, relative to the file that names them.
@@ -83,6 +92,8 @@ options! {
     /// The time between probes; -1 leaves it to the system.
     tcp_keepalive_intvl: Option<Duration> as IfPositive<Duration> = -1;
 
+    /// Where the files under `salt://` come from. The first that has a file serves it.
+    fileserver_backend: Vec<Backend> = list!["roots"];
     /// The folders behind `salt://`, by environment. Globs are expanded at start.
     file_roots: FileRoots = map! { "base" => list!["/srv/salt", "/srv/spm/salt"] };
     /// Do not serve a file if one of these is found in its path.
@@ -93,6 +104,49 @@ options! {
     fileserver_followsymlinks: bool = true;
     /// Leave symbolic links out of what is served.
     fileserver_ignoresymlinks: bool = false;
+
+    /// The repositories of the backend `gitfs`. Under each, options may replace those that follow.
+    gitfs_remotes: Vec<Value> = list![];
+    /// The folder under `salt://` in which their files appear.
+    gitfs_mountpoint: Option<String> = "";
+    /// By environment, its own `ref`, `root` or `mountpoint`.
+    gitfs_saltenv: Map as MapOrPairs = list![];
+    /// The only environments to serve, as globs or regular expressions.
+    gitfs_saltenv_whitelist: Vec<String> as Words = list![];
+    /// The environments not to serve.
+    gitfs_saltenv_blacklist: Vec<String> as Words = list![];
+    /// Make no branch or tag an environment, other than `base` and those of `gitfs_saltenv`.
+    gitfs_disable_saltenv_mapping: bool = false;
+    /// The ref that is the environment `base`.
+    gitfs_base: String = "master";
+    /// The ref that stands in for one that a remote lacks.
+    gitfs_fallback: Option<String> = "";
+    /// The folder of each repository to read, in place of its top.
+    gitfs_root: Option<String> = "";
+    /// The kinds of ref that a name may be, in the order in which they are tried.
+    gitfs_ref_types: Vec<RefType> as RefTypes = list!["branch", "tag", "sha"];
+    /// What to fetch.
+    gitfs_refspecs: Vec<String> as Words = list![BRANCHES, TAGS];
+    /// Fetch only this many commits of each ref. By default, all.
+    gitfs_depth: Option<u32> as IfPositive<u32>;
+    /// The time from one of a master's fetches to the next.
+    gitfs_update_interval: Duration as Period = 60;
+    /// Check the certificate of an HTTPS remote.
+    gitfs_ssl_verify: bool = true;
+    /// The proxy for HTTP and HTTPS remotes.
+    gitfs_proxy: Option<Secret> = "";
+    /// The user for HTTP and HTTPS remotes.
+    gitfs_user: Option<Secret> = "";
+    /// That user's password or token.
+    gitfs_password: Option<Secret> = "";
+    /// Send it even over plain HTTP.
+    gitfs_insecure_auth: bool = false;
+    /// The private key for SSH remotes.
+    gitfs_privkey: Option<PathBuf> = "";
+    /// Its public half, which `ssh` does not need.
+    gitfs_pubkey: Option<PathBuf> = "";
+    /// That key's passphrase.
+    gitfs_passphrase: Option<Secret> = "";
 
     /// Where `saltutil.sync_all` puts custom modules. By default, `extmods` in `cachedir`.
     extension_modules: Option<PathBuf>;
@@ -185,6 +239,43 @@ options! {
     /// Fail where a message cannot be decrypted. If this is off, the message stays as it is.
     gpg_decrypt_must_succeed: bool = true;
 
+    /// For the external pillar `git`, the branch of a remote that names none.
+    git_pillar_branch: String = "master";
+    /// The environment that each remote is read as, in place of its branch's name.
+    git_pillar_env: Option<String> = "";
+    /// Let the remotes of one environment use each other's files.
+    git_pillar_includes: bool = true;
+    /// The ref that is the environment `base`.
+    git_pillar_base: String = "master";
+    /// The ref that stands in for one that a remote lacks.
+    git_pillar_fallback: Option<String> = "";
+    /// The folder of each repository to read, in place of its top.
+    git_pillar_root: Option<String> = "";
+    /// The kinds of ref that a name may be, in the order in which they are tried.
+    git_pillar_ref_types: Vec<RefType> as RefTypes = list!["branch", "tag", "sha"];
+    /// What to fetch.
+    git_pillar_refspecs: Vec<String> as Words = list![BRANCHES, TAGS];
+    /// Fetch only this many commits of each ref. By default, all.
+    git_pillar_depth: Option<u32> as IfPositive<u32>;
+    /// The time from one of a master's fetches to the next.
+    git_pillar_update_interval: Duration as Period = 60;
+    /// Check the certificate of an HTTPS remote.
+    git_pillar_ssl_verify: bool = true;
+    /// The proxy for HTTP and HTTPS remotes.
+    git_pillar_proxy: Option<Secret> = "";
+    /// The user for HTTP and HTTPS remotes.
+    git_pillar_user: Option<Secret> = "";
+    /// That user's password or token.
+    git_pillar_password: Option<Secret> = "";
+    /// Send it even over plain HTTP.
+    git_pillar_insecure_auth: bool = false;
+    /// The private key for SSH remotes.
+    git_pillar_privkey: Option<PathBuf> = "";
+    /// Its public half, which `ssh` does not need.
+    git_pillar_pubkey: Option<PathBuf> = "";
+    /// That key's passphrase.
+    git_pillar_passphrase: Option<Secret> = "";
+
     /// The log's path, or a syslog address such as `file:///dev/log` or `udp://host:514`.
     log_file: PathBuf = "/var/log/salt/{role}";
     /// The folder for `log_file`, if that is relative or unset.
@@ -247,6 +338,7 @@ impl CommonConfig {
             settings.read::<PathBuf>("config_dir")?,
             settings.read::<PathBuf>("conf_file")?,
             settings.warnings.clone(),
+            Remotes::read(settings)?,
         )
     }
 }

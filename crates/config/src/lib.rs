@@ -10,6 +10,7 @@ pub mod disk;
 mod engines;
 pub mod environment;
 mod files;
+pub mod git;
 pub mod host;
 mod identity;
 mod master;
@@ -31,8 +32,9 @@ mod unsupported;
 
 pub use address::MasterAddress;
 pub use choices::{
-    EncryptionAlgorithm, EventBusFraming, FileClient, HashType, LogLevel, MasterType,
-    PillarCacheBackend, PillarMerging, SigningAlgorithm, StartupStates, SyndicFailover, TopMerging,
+    Backend, EncryptionAlgorithm, EventBusFraming, FileClient, HashType, LogLevel, MasterType,
+    PillarCacheBackend, PillarMerging, RefType, SigningAlgorithm, StartupStates, SyndicFailover,
+    TopMerging,
 };
 pub use common::{CommonConfig, FileRoots};
 pub use engines::Engine;

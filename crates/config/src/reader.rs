@@ -69,6 +69,8 @@ pub(crate) struct Period;
 pub(crate) struct IfPositive<R>(PhantomData<R>);
 /// A map, or a list of maps with one key each.
 pub(crate) struct MapOrPairs;
+/// A list of texts, or one text with commas in it.
+pub(crate) struct Words;
 /// A path in the pillar, which may name the renderer that decrypts it.
 pub(crate) struct EncryptedPath;
 
@@ -114,6 +116,10 @@ reader!(MapOrPairs => Map, Map::kind(), |value| match value {
         Some(all)
     }),
     other => Map::read(other).ok(),
+});
+reader!(Words => Vec<String>, Vec::<String>::kind(), |value| match value.as_str() {
+    Some(text) => Some(text.split(',').map(str::trim).filter(|it| !it.is_empty()).map(From::from).collect()),
+    None => Vec::<String>::read(value).ok(),
 });
 reader!(EncryptedPath => String, "a pillar key, alone or with `gpg` under it", |value| {
     let Value::Map(pair) = value else { return String::read(value).ok() };

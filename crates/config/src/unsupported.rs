@@ -72,7 +72,6 @@ pub(crate) const ALREADY_SO: &[(&str, &str)] = &[
     ("master_job_cache", "local_cache"),
     ("cache", "localfs"),
     ("keys.cache_driver", "localfs_key"),
-    ("fileserver_backend", "roots"),
     ("decrypt_pillar_default", "gpg"),
     ("decrypt_pillar_renderers", "gpg"),
 ];
@@ -95,6 +94,11 @@ pub(crate) const NEEDLESS: &[(&str, &str)] = &[
         "syndic_retries syndic_event_forward_timeout syndic_jid_forward_cache_hwm",
     ),
     ("`module.run` always takes both of its styles", "use_superseded"),
+    (
+        "the `git` program fetches, under locks that end with their holders",
+        "gitfs_provider git_pillar_provider gitfs_global_lock git_pillar_global_lock \
+         git_pillar_verify_config",
+    ),
     ("missing folders are always made, and existing ones are never changed", "verify_env"),
     (
         "the minion always reconnects by itself, with a random delay",

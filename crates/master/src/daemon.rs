@@ -7,7 +7,7 @@ use std::{io, thread};
 
 use saltire_config::{MasterConfig, disk};
 use saltire_minion::engines::{self, EngineProcess, Surroundings};
-use saltire_modules::files::Roots;
+use saltire_modules::files::FileServer;
 use saltire_protocol::classic::VERSION;
 use saltire_protocol::{MinionId, local};
 use saltire_value::Map;
@@ -28,7 +28,7 @@ use crate::reactor::{self, Reactor};
 use crate::returners::EventReturn;
 use crate::store::Sqlite;
 use crate::workers::Workers;
-use crate::{commands, maintenance, ports, presence, runners};
+use crate::{commands, fetching, maintenance, ports, presence, runners};
 
 pub(crate) struct Master {
     pub config: Arc<MasterConfig>,
@@ -43,7 +43,7 @@ pub(crate) struct Master {
     pub syndics: Links,
     pub grains: Bank,
     pub pillars: Arc<Pillars>,
-    pub roots: Roots,
+    pub files: Arc<FileServer>,
     pub bus: Bus,
     pub jobs: Jobs,
     pub reactor: Option<Arc<Reactor>>,
@@ -116,7 +116,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
         syndics: Links::new(Default::default()),
         grains: Bank::of_grains(&config),
         pillars: Pillars::new(&config),
-        roots: Roots::new(&config),
+        files: Arc::new(FileServer::new(&config)),
         bus: Bus::start(&config, subscribers, &mut tasks)?,
         sign_in_workers: Workers::start("sign-in")?,
         pillar_workers: Workers::start("pillar")?,
@@ -134,6 +134,8 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     if event_return.is_on() {
         master.bus.fire("salt/event_listen/start", Map::new);
     }
+
+    fetching::start(&config, &mut tasks);
 
     // The ports open last: whoever sees them open can count on all the rest.
     let local_socket = config.sock_dir.join(local::SOCKET);

@@ -8,6 +8,7 @@ mod classic;
 mod commands;
 mod daemon;
 mod errand;
+mod fetching;
 mod identity;
 mod jobs;
 pub mod keys;

@@ -12,6 +12,7 @@ mod execution;
 mod ext_pillar;
 pub mod files;
 pub mod function;
+pub mod git;
 mod gpg;
 pub mod grains;
 pub mod mine;

@@ -60,8 +60,10 @@ async fn answer_sealed(
     let request = from_value(std::mem::take(&mut opened.load))
         .map_err(|error| Failure::Bad(error.to_string()));
     let result = match (request, &minion) {
-        (Ok(request), Some(minion)) => requests::answer(master, minion, request).await,
-        (Ok(request), None) => requests::answer_about_files(master, request).await,
+        (Ok(request), Some(minion)) => {
+            requests::answer(master, &master.files, minion, request).await
+        }
+        (Ok(request), None) => requests::answer_about_files(master, &master.files, request).await,
         (Err(failure), _) => Err(failure),
     };
     let who = minion.as_ref().map_or_else(|| peer.to_string(), |minion| minion.id().to_string());

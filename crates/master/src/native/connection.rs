@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use saltire_modules::files::FileServer;
 use saltire_protocol::job::check_sendable;
 use saltire_protocol::native::{Daemon, Hello, LinkKeys, ToMaster, ToMinion};
 use saltire_protocol::request::Request;
@@ -192,6 +193,8 @@ async fn listen(
     link: Option<&Arc<Link>>,
 ) -> Error {
     let mut under_way = JoinSet::new();
+    // A connection that is no link is one job's, which must not see two commits of a tree.
+    let files = link.map_or_else(|| Arc::new(master.files.pinned()), |_| Arc::clone(&master.files));
     loop {
         let message = match receiver.receive().await {
             Ok(message) => message,
@@ -210,6 +213,7 @@ async fn listen(
             (ToMaster::Request { id, request }, _) => {
                 under_way.spawn(reply(
                     Arc::clone(master),
+                    Arc::clone(&files),
                     minion.clone(),
                     replies.clone(),
                     id,
@@ -235,6 +239,7 @@ async fn listen(
 
 async fn reply(
     master: Arc<Master>,
+    files: Arc<FileServer>,
     minion: Authenticated,
     replies: Sender<ToMinion>,
     id: u64,
@@ -245,7 +250,7 @@ async fn reply(
     let limit = if request.is_slow() { Duration::MAX } else { REQUEST_TIME };
     // A task of its own, so that even a panic gets a reply.
     let mut work = JoinSet::new();
-    work.spawn(async move { requests::answer(&master, &minion, request).await });
+    work.spawn(async move { requests::answer(&master, &files, &minion, request).await });
     let result = match timeout(limit, work.join_next()).await {
         Ok(Some(Ok(Ok(value)))) => check_sendable(&value)
             .map(|()| value)

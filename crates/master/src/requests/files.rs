@@ -3,7 +3,7 @@
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 
-use saltire_modules::files::{Chunk, FileHash, Files, Listing, gzip};
+use saltire_modules::files::{Chunk, FileHash, FileServer, Files, Found, Listing, gzip};
 use saltire_protocol::request::{FileName, Prefix, Request};
 use saltire_value::{Map, Value, list, map};
 
@@ -11,42 +11,42 @@ use super::Failure;
 use crate::daemon::Master;
 
 /// Reads the disk, so it belongs on a thread that may block.
-pub fn answer(master: &Master, request: Request) -> Result<Value, Failure> {
-    let roots = &master.roots;
+pub fn answer(master: &Master, files: &FileServer, request: Request) -> Result<Value, Failure> {
+    let find = |file: &FileName| files.find(&file.saltenv, &file.path).map_err(Failure::bad);
     let list = |listing, Prefix { saltenv, prefix }| {
-        roots.list(listing, &saltenv, &prefix.unwrap_or_default()).map(Value::from)
+        files.list(listing, &saltenv, &prefix.unwrap_or_default()).map(Value::from)
     };
     match request {
-        Request::ServeFile { file, loc, gzip } => serve(master, &file, loc, gzip).map(Value::from),
-        Request::FileHash(FileName { path, saltenv }) => {
-            roots.hash(&saltenv, &path).map(|hash| hash.map_or_else(|| "".into(), hash_value))
+        Request::ServeFile { file, loc, gzip } => {
+            serve(master, find(&file)?.map(|(_, found)| found), loc, gzip).map(Value::from)
         }
-        Request::FileHashAndStat(FileName { path, saltenv }) => match roots.find(&saltenv, &path) {
-            Some(found) => {
-                roots.hash_of(&found).map(|hash| list![hash_value(hash), stat(&found.metadata)])
+        Request::FileHash(FileName { path, saltenv }) => {
+            files.hash(&saltenv, &path).map(|hash| hash.map_or_else(|| "".into(), hash_value))
+        }
+        Request::FileHashAndStat(file) => match find(&file)? {
+            Some((_, found)) => {
+                files.hash_of(&found).map(|hash| list![hash_value(hash), stat(&found.metadata)])
             }
             None => Ok(list!["", ()]),
         },
-        Request::FileFind(FileName { path, saltenv }) => {
-            Ok(Value::Map(match roots.find(&saltenv, &path) {
-                Some(found) => map! {
-                    "path" => found.path.to_string_lossy().into_owned(),
-                    "rel" => found.rel,
-                    "stat" => stat(&found.metadata),
-                    "back" => "roots",
-                },
-                None => map! { "path" => "", "rel" => "" },
-            }))
-        }
+        Request::FileFind(file) => Ok(Value::Map(match find(&file)? {
+            Some((backend, found)) => map! {
+                "path" => found.path.to_string_lossy().into_owned(),
+                "rel" => found.rel,
+                "stat" => stat(&found.metadata),
+                "back" => backend.as_str(),
+            },
+            None => map! { "path" => "", "rel" => "" },
+        })),
         Request::FileList(under) => list(Listing::Files, under),
         Request::DirList(under) => list(Listing::Dirs, under),
         Request::EmptyDirList(under) => list(Listing::EmptyDirs, under),
         Request::SymlinkList(Prefix { saltenv, prefix }) => {
-            roots.symlinks(&saltenv, &prefix.unwrap_or_default()).map(Value::from)
+            files.symlinks(&saltenv, &prefix.unwrap_or_default()).map(Value::from)
         }
-        Request::FileEnvs {} => roots.environments().map(Value::from),
+        Request::FileEnvs {} => files.environments().map(Value::from),
         Request::MasterOpts {} => {
-            roots.environments().map(|environments| state_options(master, environments).into())
+            files.environments().map(|environments| state_options(master, environments).into())
         }
         _ => return Err(Failure::Unsupported),
     }
@@ -55,12 +55,11 @@ pub fn answer(master: &Master, request: Request) -> Result<Value, Failure> {
 
 fn serve(
     master: &Master,
-    file: &FileName,
+    found: Option<Found>,
     offset: u64,
     level: Option<u32>,
 ) -> saltire_modules::Result<Map> {
-    let chunk =
-        master.roots.read(&file.saltenv, &file.path, offset, master.config.file_buffer_size)?;
+    let chunk = found.map(|it| it.read(offset, master.config.file_buffer_size)).transpose()?;
     let Chunk { rel, data } = chunk.unwrap_or(Chunk { rel: String::new(), data: Vec::new() });
     Ok(match level.filter(|level| *level > 0 && !data.is_empty()) {
         Some(level) => {

@@ -11,6 +11,7 @@ mod uploads;
 use std::sync::Arc;
 
 pub use events::attribute;
+use saltire_modules::files::FileServer;
 use saltire_modules::mine::Change;
 use saltire_protocol::MinionId;
 use saltire_protocol::request::{PillarRequest, Request};
@@ -48,8 +49,10 @@ impl Failure {
     }
 }
 
+/// `files` is the master's file server, or a pinned copy of it.
 pub async fn answer(
     master: &Arc<Master>,
+    files: &Arc<FileServer>,
     minion: &Authenticated,
     request: Request,
 ) -> Result<Value, Failure> {
@@ -83,13 +86,18 @@ pub async fn answer(
         Request::PeerRun(call) => peer_run::run(master, minion, call).await,
         // There are no external sources of top data, and no resources.
         Request::MasterTops { .. } | Request::RegisterResources {} => Ok(Map::new().into()),
-        other => answer_about_files(master, other).await,
+        other => answer_about_files(master, files, other).await,
     }
 }
 
 /// The requests whose answers are the same for every member of the fleet.
-pub async fn answer_about_files(master: &Arc<Master>, request: Request) -> Result<Value, Failure> {
-    on_disk(master, |master| files::answer(master, request)).await
+pub async fn answer_about_files(
+    master: &Arc<Master>,
+    files: &Arc<FileServer>,
+    request: Request,
+) -> Result<Value, Failure> {
+    let files = Arc::clone(files);
+    on_disk(master, move |master| files::answer(master, &files, request)).await
 }
 
 async fn on_disk<T: Send + 'static>(

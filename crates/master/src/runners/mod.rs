@@ -3,6 +3,7 @@
 mod cache;
 mod context;
 mod fileserver;
+mod git_pillar;
 mod jobs;
 pub(crate) mod manage;
 mod mine;
@@ -28,6 +29,7 @@ pub fn builtin() -> Registry<Context> {
         .with("event", small::event())
         .with("fileserver", fileserver::functions())
         .with("cache", cache::functions())
+        .with("git_pillar", git_pillar::functions())
         .with("jobs", jobs::functions())
         .with("manage", manage::functions())
         .with("mine", mine::functions())

@@ -1,7 +1,7 @@
 //! Copying a tree's custom modules to the master.
 
 use saltire_minion::extensions::{Filters, Syncer};
-use saltire_modules::files::Roots;
+use saltire_modules::files::FileServer;
 use saltire_modules::function::{Function, Items, Parameters};
 use saltire_modules::{Result, function, functions};
 use saltire_value::Map;
@@ -19,8 +19,12 @@ impl Options {
     fn with<T>(&self, context: &Context, work: impl FnOnce(&Syncer) -> Result<T>) -> Result<T> {
         let (config, base) = (&context.config, ["base".to_owned()]);
         let saltenvs = if self.saltenv.0.is_empty() { &base[..] } else { &self.saltenv.0 };
-        let changed =
-            work(&Syncer { config, files: &Roots::new(config), saltenvs, filters: &self.filters });
+        let changed = work(&Syncer {
+            config,
+            files: &FileServer::new(config),
+            saltenvs,
+            filters: &self.filters,
+        });
         context.python.reload();
         changed
     }

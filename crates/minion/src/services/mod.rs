@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 pub use remote::{Remote, Visitor};
 use saltire_config::{FileClient, MinionConfig};
-use saltire_modules::files::Roots;
+use saltire_modules::files::FileServer;
 use saltire_modules::{Context, Error, Events, Host, PillarQuery, Result, Services, grains};
 use saltire_protocol::request::{MinionEvent, PillarRequest, Request};
 use saltire_value::{Map, Value, map};
@@ -32,7 +32,7 @@ pub fn new(
     Services {
         files: match remote {
             Some(remote) => Rc::new(files::RemoteFiles(Rc::clone(remote))),
-            None => Rc::new(Roots::new(config)),
+            None => Rc::new(FileServer::for_job(config)),
         },
         supervisor: Rc::new(supervisor::ThisProcess {
             config: Arc::clone(config),

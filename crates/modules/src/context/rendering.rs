@@ -27,7 +27,7 @@ impl Context {
     }
 
     /// This context's functions, for a renderer of another tree.
-    pub(super) fn bridge(&self) -> Rc<dyn Functions> {
+    pub(crate) fn bridge(&self) -> Rc<dyn Functions> {
         Rc::new(Bridge(self.this.clone()))
     }
 }

@@ -5,6 +5,7 @@
 
 mod command;
 mod file_tree;
+mod git;
 mod site;
 mod stack;
 
@@ -55,6 +56,10 @@ pub fn external_pillars() -> impl Iterator<Item = &'static str> {
 impl Request {
     /// What the external pillar `name` gives, with `written` under its name in the configuration.
     fn read(&self, name: &str, written: Value) -> Result<Map> {
+        // Its arguments were read with the configuration, so that a slip stops the start.
+        if name == "git" {
+            return git::read(self, &written);
+        }
         let Some(function) = builtin().into_iter().find(|function| function.name == name) else {
             return fail("there is no such external pillar");
         };

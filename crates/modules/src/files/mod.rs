@@ -9,6 +9,7 @@ mod digest;
 pub(crate) mod edit;
 pub(crate) mod encoding;
 mod flags;
+mod gitfs;
 mod gzip;
 mod http;
 pub(crate) mod paths;
@@ -17,6 +18,7 @@ mod replace;
 mod roots;
 mod selection;
 pub(crate) mod serializers;
+mod server;
 mod source;
 mod times;
 pub(crate) mod tree;
@@ -41,6 +43,7 @@ pub(crate) use self::replace::{follow_links, install, put_in_place, replace};
 pub use self::roots::{ANY_ENVIRONMENT, Chunk, Found, Roots, leads_down};
 pub(crate) use self::selection::Selection;
 pub use self::serializers::check_serializer;
+pub use self::server::FileServer;
 pub use self::source::check_source;
 pub(crate) use self::source::{Download, Verification, verify};
 pub(crate) use self::times::Times;
@@ -61,7 +64,7 @@ pub struct FileHash {
     pub hsum: String,
 }
 
-/// A file server: the master's, or the local `file_roots`.
+/// A file server: the master's, or this host's own.
 pub trait Files {
     fn environments(&self) -> Result<Vec<String>>;
 

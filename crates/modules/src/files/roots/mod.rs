@@ -18,7 +18,7 @@ use saltire_value::Map;
 use saltire_value::pattern::{Glob, Regex};
 
 use self::hashes::Hashes;
-use self::request::Request;
+pub(super) use self::request::Request;
 pub use self::request::leads_down;
 use self::walk::{Entry, walk};
 use super::{FileHash, Files, Listing, normalize};
@@ -27,7 +27,7 @@ use crate::{Error, Result};
 /// The environment that stands for all that are not listed, and the mark for its name in a root.
 pub const ANY_ENVIRONMENT: &str = "__env__";
 
-/// A regular file under one of the roots.
+/// A regular file that is served.
 #[derive(Debug)]
 pub struct Found {
     pub path: PathBuf,
@@ -98,26 +98,6 @@ impl Roots {
         found.with_file(|file| self.hashes.of(&file, SystemTime::now()))
     }
 
-    /// At most `limit` bytes from `offset` on, or `None` if there is no such file.
-    pub fn read(
-        &self,
-        saltenv: &str,
-        path: &str,
-        offset: u64,
-        limit: usize,
-    ) -> Result<Option<Chunk>> {
-        let Some(found) = self.find(saltenv, path) else { return Ok(None) };
-        let length = found.metadata.len().saturating_sub(offset).min(limit as u64);
-        let mut data = Vec::with_capacity(length as usize);
-        if length > 0 {
-            found.with_file(|mut file| {
-                file.seek(SeekFrom::Start(offset))?;
-                file.take(length).read_to_end(&mut data)
-            })?;
-        }
-        Ok(Some(Chunk { rel: found.rel, data }))
-    }
-
     pub fn roots(&self, saltenv: &str) -> Vec<PathBuf> {
         if let Some(roots) = self.environments.get(saltenv) {
             return roots.clone();
@@ -144,6 +124,23 @@ impl Roots {
 }
 
 impl Found {
+    /// At most `limit` bytes from `offset` on.
+    pub fn read(self, offset: u64, limit: usize) -> Result<Chunk> {
+        let length = self.metadata.len().saturating_sub(offset).min(limit as u64);
+        let mut data = Vec::with_capacity(length as usize);
+        if length > 0 {
+            self.with_file(|mut file| {
+                file.seek(SeekFrom::Start(offset))?;
+                file.take(length).read_to_end(&mut data)
+            })?;
+        }
+        Ok(Chunk { rel: self.rel, data })
+    }
+
+    pub(super) fn copy_to(&self, out: &mut dyn Write) -> Result<()> {
+        self.with_file(|mut file| io::copy(&mut file, out)).map(drop)
+    }
+
     fn with_file<T>(&self, work: impl FnOnce(File) -> io::Result<T>) -> Result<T> {
         let result = File::open(&self.path).and_then(work);
         result.map_err(Error::during(format!("Cannot serve {}", self.path.display())))
@@ -194,7 +191,7 @@ impl Files for Roots {
 
     fn fetch(&self, saltenv: &str, path: &str, out: &mut dyn Write) -> Result<bool> {
         let Some(found) = self.find(saltenv, path) else { return Ok(false) };
-        found.with_file(|mut file| io::copy(&mut file, out)).map(|_| true)
+        found.copy_to(out).map(|()| true)
     }
 }
 

@@ -1,16 +1,16 @@
 //! Reading the path and the environment that a peer asked for.
 
 /// A file that a peer asked for. Its path is relative and cannot climb.
-pub(super) struct Request<'a> {
-    pub(super) saltenv: &'a str,
-    pub(super) rel: String,
+pub(crate) struct Request<'a> {
+    pub(crate) saltenv: &'a str,
+    pub(crate) rel: String,
     /// Which of the environment's roots to look in, if not all.
-    pub(super) index: Option<usize>,
+    pub(crate) index: Option<usize>,
 }
 
 impl<'a> Request<'a> {
     /// A path may end in `?saltenv=..&index=..`, unless a `|` in front marks it as literal.
-    pub(super) fn parse(saltenv: &'a str, path: &'a str) -> Option<Self> {
+    pub(crate) fn parse(saltenv: &'a str, path: &'a str) -> Option<Self> {
         let (path, query) = if path.starts_with('|') {
             (path.trim_start_matches('|'), "")
         } else {

@@ -115,7 +115,7 @@ fn ignored_files_are_neither_listed_nor_served() {
 #[test]
 fn a_file_is_read_in_chunks_at_any_offset() {
     let (_scratch, roots) = tree();
-    let read = |offset| roots.read("base", "a", offset, 3).unwrap().unwrap().data;
+    let read = |offset| roots.find("base", "a").unwrap().read(offset, 3).unwrap().data;
     assert_eq!([0, 3, 5, u64::MAX].map(read), [&b"one"[..], b"/a", b"", b""]);
-    assert_eq!(roots.read("base", "absent", 0, 3).unwrap(), None);
+    assert!(roots.find("base", "absent").is_none());
 }
