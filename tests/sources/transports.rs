@@ -79,7 +79,7 @@ fn ssh_takes_a_key_and_its_passphrase_and_checks_the_host() {
         repository.commit(&[("motd", "Welcome")]);
         let (keys, number) = (fleet.path().display(), port.number);
         sh(&format!(
-            "cd {keys}; mkdir -p /run/sshd; rm -rf ~root/.ssh; mkdir ~root/.ssh
+            "cd {keys}; mkdir -p /run/sshd ~root/.ssh
              for key in host 'plain key' stranger; do ssh-keygen -qt ed25519 -N '' -f \"$key\"; done
              ssh-keygen -qt ed25519 -a 1 -N 'hunter2 $x' -f locked
              cat 'plain key.pub' locked.pub > authorized"
