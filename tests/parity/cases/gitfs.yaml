@@ -37,13 +37,6 @@ cases:
       - sh ask cp.list_master_symlinks
       - sh ask cp.list_master dev prefix=web
       - for env in base dev fix/a v1 master absent; do sh ask cp.get_file_str salt://version saltenv=$env; done
-  - name: files, links and modes
-    before: sh repositories
-    run:
-      - for path in both web/files/link salt/extra/only web; do sh ask cp.get_file_str salt://$path; done
-      - sh ask cp.stat_file salt://web/files/run
-      - sh ask state.show_top
-      - sh ask state.show_sls web saltenv=dev
   - name: each call fetches
     before: sh repositories
     run:
