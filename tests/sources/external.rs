@@ -17,7 +17,7 @@ fn pair(fleet: &Fleet, config: &str, minion_config: &str) -> (Node, Node) {
 }
 
 /// Makes a key in the node's folder `home`, and encrypts `text` to it, as a YAML string.
-fn seal(node: &Node, home: &str, text: &str) -> String {
+pub(super) fn seal(node: &Node, home: &str, text: &str) -> String {
     let gpg = format!("gpg --homedir {home} --batch --quiet");
     let make_key = format!("{gpg} --passphrase '' --quick-generate-key salt future-default");
     let line = format!("mkdir -m 700 {home} && {make_key} </dev/null && {gpg} -aer salt");

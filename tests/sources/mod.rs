@@ -3,6 +3,7 @@
 mod external;
 mod git;
 mod transports;
+mod whole;
 
 use std::fs;
 use std::path::PathBuf;
