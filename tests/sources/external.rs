@@ -126,6 +126,23 @@ fn a_master_gives_each_minion_its_own_files_and_secrets() {
 }
 
 #[test]
+fn a_minion_decrypts_the_pillar_argument_when_asked() {
+    let fleet = Fleet::new();
+    let minion = fleet.keyless_minion(Saltire, "solo", "file_client: local");
+    let secret = seal(&minion, "etc/salt/gpgkeys", "token: s3cret");
+    let one_value = format!("pillar={{line: {secret}}}");
+    let returned = call(&minion, &["pillar.items", "unmask=True", &one_value, "pillar_enc=gpg"]);
+    assert_eq!(returned.get("line"), Some(&"token: s3cret".into()));
+
+    minion.write("srv/salt/show.sls", "{{ pillar.token }}: test.nop");
+    let whole = format!("pillar={}", secret.trim_matches('"'));
+    let run = minion.run("salt-call", &["state.apply", "show", &whole, "pillar_enc=gpg"]);
+    assert_has(&run.success().stdout, "ID: s3cret");
+    let run = minion.run("salt-call", &["state.apply", "show", &whole, "pillar_enc=rot13"]);
+    assert_has(&(run.stdout + &run.stderr), "'pillar_enc' can only be gpg, not 'rot13'");
+}
+
+#[test]
 fn a_minion_steers_no_external_pillar_unless_it_is_allowed_to() {
     let fleet = Fleet::new();
     let config = "ext_pillar: [stack: {'pillar:role': {db: @/stack/db.cfg}}]\n\

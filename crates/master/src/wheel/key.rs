@@ -248,17 +248,14 @@ fn gen_accept(
 }
 
 /// Makes a key pair as `<keyname>.pem` and `.pub` in `keydir`, unless it is there, and returns its fingerprint.
-#[function]
+#[function(refuses = "user")]
 fn gen_keys(
     context: &Context,
     keydir: Option<String>,
     keyname: Option<String>,
     keysize: Option<i64>,
-    user: Option<String>,
+    _user: Option<String>,
 ) -> Result<String> {
-    if user.is_some() {
-        return Err(Error::unsupported("user"));
-    }
     let config = &context.config;
     let folder = keydir.as_deref().map_or(&*config.pki_dir, Path::new);
     let bits = keysize.map_or(Ok(config.keysize), bits)?;

@@ -78,6 +78,7 @@ fn list_through(command: &[String], path: &Path) -> io::Result<Vec<(Kind, String
     let (program, options) =
         command.split_first().ok_or(io::Error::other("the command is empty"))?;
     let mut command = Command::new(program);
+    saltire_config::environment::pass_to(&mut command);
     let mut child =
         command.args(options).arg(path).stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
     let listed = child.stdout.take().map_or(Ok(Vec::new()), |mut stdout| {

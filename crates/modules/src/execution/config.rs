@@ -31,7 +31,7 @@ static DEFAULTS: LazyLock<Map> = LazyLock::new(|| {
 /// `pillar_merge_lists`. A setting such as `sdb://profile/key` gives what `sdb.get` gives.
 ///
 ///     salt '*' config.get nginx:port 80
-#[function(quick)]
+#[function]
 fn get(
     context: &Context,
     key: String,

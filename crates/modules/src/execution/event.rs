@@ -80,11 +80,8 @@ impl Signature for Extras {
 /// Fires the event `tag` on the master's bus, with exactly `data` in it.
 ///
 /// Returns `False` on a minion without a master.
-#[function]
-fn fire_master(context: &Context, data: Map, tag: String, preload: Option<Value>) -> Result<bool> {
-    if preload.is_some_and(|preload| preload.is_truthy()) {
-        return Err(Error::unsupported("preload"));
-    }
+#[function(refuses = "preload")]
+fn fire_master(context: &Context, data: Map, tag: String, _preload: Option<Value>) -> Result<bool> {
     if !context.reaches_bus() {
         tracing::warn!("The event '{tag}' is not sent, since this minion runs without a master");
         return Ok(false);

@@ -20,7 +20,7 @@ pub fn functions() -> Vec<Function<Context>> {
 }
 
 /// Arguments on which Salt acts, and we do not.
-const UNSUPPORTED: &str = "auth cert cookies cookie_jar persist_session session_cookie_jar \
+pub(crate) const REFUSED: &str = "auth cert cookies cookie_jar persist_session session_cookie_jar \
     data_render data_renderer header_render header_renderer template_dict headers_out decode_out \
     stream streaming_callback header_callback handle formdata formdata_fieldname formdata_filename";
 
@@ -76,7 +76,7 @@ struct Showing {
 /// `http_connect_timeout` and `http_request_timeout`. With `test=True`, only `test_url` is asked for.
 ///
 ///     salt '*' http.query http://127.0.0.1:8500/v1/status/leader decode=True
-#[function]
+#[function(refuses = REFUSED, may_refuse = "backend opts")]
 fn query(
     context: &Context,
     url: String,
@@ -85,7 +85,7 @@ fn query(
     connecting: Connecting,
     mut kwargs: Kwargs,
 ) -> Result<Map> {
-    kwargs.refuse(UNSUPPORTED)?;
+    kwargs.refuse(REFUSED)?;
     // It keeps values out of Salt's log. Ours has no query and no data.
     kwargs.0.remove("hide_fields");
     kwargs.warn_unused();
@@ -129,7 +129,7 @@ fn query(
 /// Repeats `http.query` until it gives no error, for at most `wait_for` seconds.
 ///
 /// `request_interval` is the seconds between two tries.
-#[function]
+#[function(refuses = REFUSED, may_refuse = "backend opts")]
 fn wait_for_successful_query(
     context: &Context,
     url: String,

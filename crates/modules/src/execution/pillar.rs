@@ -89,16 +89,28 @@ fn item(
 #[function(alias = "data")]
 fn items(context: &Context, selection: Selection) -> Result<Value> {
     let Selection { args, pillar, pillar_enc, view } = selection;
-    if pillar_enc.is_some() {
-        return Err(Error::unsupported("pillar_enc"));
-    }
     if args.0.is_empty() {
-        return view.compile(context, pillar.unwrap_or_default());
+        return view.compile(context, overrides(context, pillar, pillar_enc.as_deref())?);
     }
     // Given paths, Salt answers as `pillar.item` does.
     let dropped = [("pillar", pillar.is_some()), ("unmask", view.unmask.is_some())];
     dropped.iter().filter(|(_, is_given)| *is_given).for_each(|(name, _)| warn_unused(name));
     item(context, args, None, None, View { unmask: None, ..view })
+}
+
+/// What the arguments `pillar` and `pillar_enc` lay over the pillar.
+pub(super) fn overrides(
+    context: &Context,
+    pillar: Option<Value>,
+    pillar_enc: Option<&str>,
+) -> Result<Map> {
+    match crate::gpg::decrypt_argument(&context.config, pillar.unwrap_or_default(), pillar_enc)? {
+        Value::Null => Ok(Map::new()),
+        Value::Map(data) => Ok(data),
+        _ => Err(Error::Invocation(
+            "Pillar data must be formatted as a dictionary, unless pillar_enc is specified.".into(),
+        )),
+    }
 }
 
 /// A freshly compiled pillar with one more external pillar, which `on_demand_ext_pillar` must allow.
@@ -211,8 +223,8 @@ fn not_found(key: &Value) -> Error {
 #[derive(Parameters)]
 struct Selection {
     args: Args,
-    pillar: Option<Map>,
-    pillar_enc: Option<Value>,
+    pillar: Option<Value>,
+    pillar_enc: Option<String>,
     view: View,
 }
 

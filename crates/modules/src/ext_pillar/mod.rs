@@ -50,7 +50,7 @@ fn dictionary(given: Value) -> Result<Map> {
 
 /// The names of the built-in ones.
 pub fn external_pillars() -> impl Iterator<Item = &'static str> {
-    builtin().into_iter().map(|function| function.name)
+    builtin().into_iter().map(|function| function.name).chain(["git", "gpg"])
 }
 
 impl Request {

@@ -4,7 +4,7 @@ use saltire_value::pattern::python_regex;
 use saltire_value::{Map, Value, python};
 
 use super::{Report, State};
-use crate::execution::http::Patience;
+use crate::execution::http::{Patience, REFUSED};
 use crate::function::{Arguments, Function, Kwargs, Parameters, one_or_many};
 use crate::{Error, Result, function, functions};
 
@@ -27,7 +27,7 @@ struct Expectation {
 /// One of the two is needed. `match_type` is `string` or `pcre`; `status_type` may also be `list`.
 /// With `wait_for`, a request that fails is repeated for that many seconds. Other arguments are those
 /// of the function `http.query`. A dry run asks nothing, unless it is given a `test_url`.
-#[function]
+#[function(refuses = REFUSED, may_refuse = "backend opts")]
 fn query(
     state: &State,
     name: String,
@@ -44,7 +44,7 @@ fn query(
 /// Repeats `http.query` until it succeeds, for at most `wait_for` seconds.
 ///
 /// `request_interval` is the seconds between two tries.
-#[function]
+#[function(refuses = REFUSED, may_refuse = "backend opts")]
 fn wait_for_successful_query(
     state: &State,
     name: String,

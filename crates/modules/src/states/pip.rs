@@ -7,7 +7,9 @@ use crate::accounts::find_user;
 use crate::error::{fail, warn_unused};
 use crate::execution::cmd::Finished;
 use crate::execution::git::redact;
-use crate::execution::pip::{Order, Packages, Pip, Requirement, Upgrade, Version, normalize};
+use crate::execution::pip::{
+    Order, Packages, Pip, Requirement, Upgrade, Version, WITHDRAWN, normalize,
+};
 use crate::function::{Function, Kwargs, Named, Signature};
 use crate::{Error, Result, function, functions};
 
@@ -34,7 +36,7 @@ impl Signature for Installed {
 ///       pip.installed:
 ///         - bin_env: /opt/site
 ///         - pkgs: ['django >= 4.2, < 5', gunicorn]
-#[function]
+#[function(refuses = "use_vt", refuses = WITHDRAWN)]
 fn installed(
     state: &State,
     name: String,
@@ -255,7 +257,7 @@ impl Signature for Removed {
 }
 
 /// Makes sure that a package is not installed. If it is, those in `requirements` go with it.
-#[function]
+#[function(refuses = "use_vt")]
 fn removed(state: &State, name: String, given: Named<Removed>) -> Result<Report> {
     let mut given = given.keywords.with("saltenv", Some(state.chunk.saltenv()));
     let mut order = Order::for_removal(&state.config, &mut given)?;
@@ -278,7 +280,7 @@ fn removed(state: &State, name: String, given: Named<Removed>) -> Result<Report>
 }
 
 /// Makes sure that every package of an environment is at its latest version.
-#[function]
+#[function(refuses = "use_vt")]
 fn uptodate(state: &State, _name: Value, given: Named<Upgrade>) -> Result<Report> {
     let pip = Pip::new(state, given.keywords)?;
     let upgrades = pip.upgrades()?;

@@ -8,7 +8,7 @@ use crate::execution::ssh::authorized::{Authorized, Status, USUAL_FILE, checked,
 use crate::execution::ssh::{Fingerprints, Key, first_word};
 use crate::files::redact;
 use crate::function::{Function, Items, Kwargs, Parameters, any_number};
-use crate::{Error, Result, function, functions};
+use crate::{Result, function, functions};
 
 pub fn functions() -> Vec<Function<State>> {
     functions![present, absent, manage]
@@ -164,7 +164,7 @@ fn absent(state: &State, name: String, wanted: Wanted) -> Result<Report> {
 
 /// Makes `ssh_keys` the only keys with which a user can log in. If one of them is not valid,
 /// nothing changes. `source` is refused.
-#[function]
+#[function(refuses = "source")]
 fn manage(
     state: &State,
     _name: Value,
@@ -173,9 +173,7 @@ fn manage(
     kwargs: Kwargs,
 ) -> Result<Report> {
     kwargs.warn_unused();
-    if wanted.source().is_some() {
-        return Err(Error::unsupported("source"));
-    } else if ssh_keys.as_list().is_none() {
+    if ssh_keys.as_list().is_none() {
         // A pillar key that is missing must not lock the user out.
         return fail(format!("'ssh_keys' must be a list, not {}", ssh_keys.type_name()));
     }

@@ -8,7 +8,7 @@ use super::{Report, State};
 use crate::error::fail;
 use crate::execution::cmd::Program;
 use crate::execution::git::redact;
-use crate::execution::pip::{Order, Pip, Requirement, gather};
+use crate::execution::pip::{Order, Pip, Requirement, WITHDRAWN, gather};
 use crate::execution::virtualenv::{Creation, interpreter};
 use crate::function::{Function, Kwargs, Named, Signature};
 use crate::{Result, function, functions};
@@ -35,7 +35,7 @@ impl Signature for Contents {
 ///       virtualenv.managed:
 ///         - user: deploy
 ///         - requirements: salt://site/requirements.txt
-#[function(alias = "manage")]
+#[function(alias = "manage", refuses = "use_vt pip_download", refuses = WITHDRAWN)]
 fn managed(
     state: &State,
     name: String,
@@ -50,7 +50,6 @@ fn managed(
             given.0.insert(usual, value);
         }
     }
-    given.refuse("use_vt")?;
     given.0.insert("saltenv", state.chunk.saltenv());
     let order = Order::for_installation(&state.config, &mut given)?;
     for url in order.requirements.iter().filter(|url| url.starts_with("salt://")) {

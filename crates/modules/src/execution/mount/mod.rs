@@ -202,7 +202,7 @@ fn rm_fstab(name: String, device: Value, #[default("/etc/fstab")] config: String
 
 /// Mounts `device` at `name`, or without one what the fstab has there. `mkmnt` makes the folder. The
 /// result is `True`, or says why it failed.
-#[function]
+#[function(may_refuse = "util")]
 fn mount(
     context: &Context,
     name: String,
@@ -223,7 +223,7 @@ fn remount(context: &Context, name: String, device: String, manner: Manner) -> R
 
 /// Unmounts `name`, if it is a mount of `device` or none is given. With `lazy`, that happens even
 /// while it is in use. The result is `True`, or says why it failed.
-#[function]
+#[function(may_refuse = "util")]
 fn umount(
     context: &Context,
     name: String,

@@ -9,7 +9,7 @@ mod version;
 use saltire_value::{Map, Value, map};
 
 pub(crate) use self::files::gather;
-pub(crate) use self::order::Order;
+pub(crate) use self::order::{Order, WITHDRAWN};
 pub(crate) use self::program::{Packages, Pip};
 pub(crate) use self::requirement::Requirement;
 use self::version::Stage;
@@ -79,7 +79,7 @@ pub(crate) fn normalize(name: &str) -> String {
 /// `salt://` one, and those that it includes are then fetched too.
 ///
 ///     salt '*' pip.install 'gunicorn>=21' bin_env=/opt/site upgrade=True
-#[function]
+#[function(refuses = "use_vt", refuses = WITHDRAWN)]
 fn install(context: &Context, given: Named<Install>) -> Result<Value> {
     let mut given = given.keywords;
     ["use_wheel", "no_use_wheel"]
@@ -95,7 +95,7 @@ fn install(context: &Context, given: Named<Install>) -> Result<Value> {
 }
 
 /// Removes `pkgs`, and what the files `requirements` list. Returns what `cmd.run_all` would.
-#[function]
+#[function(refuses = "use_vt")]
 fn uninstall(context: &Context, given: Named<Uninstall>) -> Result<Value> {
     let mut given = given.keywords;
     let order = Order::for_removal(&context.config, &mut given)?;
@@ -103,7 +103,7 @@ fn uninstall(context: &Context, given: Named<Uninstall>) -> Result<Value> {
 }
 
 /// Returns what is installed, as the lines of a file of requirements.
-#[function]
+#[function(refuses = "use_vt")]
 fn freeze(context: &Context, given: Named<Freeze>) -> Result<Vec<String>> {
     Pip::new(context, given.keywords)?.freeze()
 }
@@ -142,7 +142,7 @@ fn upgrade_available(context: &Context, pkg: String, given: Named<Environment>) 
 }
 
 /// Upgrades every package that has a later version. Returns `changes`, `result` and `comment`.
-#[function]
+#[function(refuses = "use_vt")]
 fn upgrade(context: &Context, given: Named<Upgrade>) -> Result<Map> {
     let pip = Pip::new(context, given.keywords)?;
     pip.upgrade(&pip.upgrades()?)

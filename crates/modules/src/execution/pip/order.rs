@@ -14,7 +14,7 @@ use crate::function::{Items, Kwargs, any_number};
 use crate::{Error, Result};
 
 /// The arguments for options that pip has not had since its tenth version.
-const WITHDRAWN: &str = "use_wheel no_use_wheel mirrors download no_install no_download \
+pub(crate) const WITHDRAWN: &str = "use_wheel no_use_wheel mirrors download no_install no_download \
     allow_all_external allow_external allow_unverified process_dependency_links";
 
 const FLAGS: [(&str, &str); 7] = [

@@ -6,10 +6,11 @@ use saltire_config::MinionConfig;
 use saltire_value::{Map, Value, python};
 
 use super::queue::Patience;
+use crate::execution::pillar::overrides;
 use crate::function::Kwargs;
 use crate::{Context, Error, PillarQuery, Result};
 
-pub(super) const REFUSED: &str = "pillar_enc localconfig cache";
+pub(super) const REFUSED: &str = "localconfig cache";
 
 /// The options that a master sets for its minions' state runs.
 const MASTERS_OPTIONS: &str = "renderer failhard state_top state_top_saltenv nodegroups \
@@ -38,12 +39,8 @@ impl Request {
 
     fn read(context: &Context, given: &mut Kwargs) -> Result<Self> {
         given.refuse(REFUSED)?;
-        let pillar = given.take::<Option<Map>>("pillar").map_err(|_| {
-            Error::Invocation(
-                "Pillar data must be formatted as a dictionary, unless pillar_enc is specified."
-                    .to_owned(),
-            )
-        })?;
+        let pillar_enc = given.take::<Option<String>>("pillar_enc")?;
+        let pillar = overrides(context, given.0.remove("pillar"), pillar_enc.as_deref())?;
         let mut options = Map::new();
         let saltenv = given.take::<Option<String>>("saltenv")?;
         if given.0.contains_key("pillarenv") {
@@ -65,7 +62,7 @@ impl Request {
                 || context.config.raw.get_str("state_data") == Some("terse"),
             patience: patience(context, given)?,
             options,
-            pillar: pillar.unwrap_or_default(),
+            pillar,
         })
     }
 
