@@ -273,6 +273,23 @@ fn startup_states_run_at_each_start_without_a_master() {
 }
 
 #[test]
+fn startup_states_wait_for_a_run_that_is_under_way() {
+    let fleet = Fleet::new();
+    let mut web =
+        fleet.minion(Saltire, "web", &format!("{ALONE}startup_states: sls\nsls_list: [b]"));
+    let (earlier, own) = (Tally::new(&web, "earlier"), Tally::new(&web, "own"));
+    web.write("srv/salt/a.sls", format!("'{}': cmd.run", earlier.held_command()));
+    web.write("srv/salt/b.sls", format!("'{}': cmd.run", own.command()));
+    let _run = web.command("salt-call").args(["state.apply", "a"]).spawn();
+    earlier.wait_for_start();
+    web.start();
+    wait_until("both are listed", || call(&web, &["state.running"]).as_list().unwrap().len() == 2);
+    assert!(own.runs().is_empty());
+    earlier.release();
+    own.wait_for_start();
+}
+
+#[test]
 fn edits_reach_the_file_or_the_daemon_and_hide_nothing_in_silence() {
     let fleet = Fleet::new();
     let main = "schedule: {first: {function: test.ping, days: 1}}";

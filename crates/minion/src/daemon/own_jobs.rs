@@ -7,7 +7,7 @@ use saltire_config::{FileClient, StartupStates};
 use saltire_protocol::Jid;
 use saltire_protocol::job::{Command, Job};
 use saltire_target::Target;
-use saltire_value::Map;
+use saltire_value::{Map, map};
 use tokio::sync::oneshot;
 
 use super::Minion;
@@ -45,15 +45,14 @@ pub(super) async fn apply_startup_states(minion: Arc<Minion>) {
     if let Some(states) = config.startup_states {
         let mut linked = minion.linked.subscribe();
         while !minion.can_work() && linked.changed().await.is_ok() {}
-        let command = match states {
-            StartupStates::Highstate => Command::single("state.highstate", Vec::new()),
-            StartupStates::Sls => {
-                Command::single("state.sls", vec![config.sls_list.clone().into()])
-            }
-            StartupStates::Top => {
-                Command::single("state.top", vec![config.top_file.clone().into()])
-            }
+        let (function, mut arguments) = match states {
+            StartupStates::Highstate => ("state.highstate", Vec::new()),
+            StartupStates::Sls => ("state.sls", vec![config.sls_list.clone().into()]),
+            StartupStates::Top => ("state.top", vec![config.top_file.clone().into()]),
         };
+        // A schedule starts at the same moment, and the last daemon's jobs may still be running.
+        arguments.push(map! { "__kwarg__" => true, "queue" => true }.into());
+        let command = Command::single(function, arguments);
         let (serial, job) = minion.own_job(command, Map::new());
         if let Err(cause) = minion.start_own(serial, job, true).await {
             tracing::error!("`startup_states` were not applied: {cause}");
