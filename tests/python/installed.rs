@@ -30,7 +30,10 @@ fn only_what_saltire_lacks_is_borrowed_and_only_if_asked_for() {
     ] {
         assert_has(help.get(name).unwrap().as_str().unwrap(), origin);
     }
-    assert_has(&call(&minion, &["minion.list"]).exits_with(255).stderr, "is not available");
+    assert_has(&call(&minion, &["minion.kill"]).exits_with(255).stderr, "is not available");
+    assert_eq!(value(&minion, &["sys.list_functions", "minion"]), list!["minion.list"]);
+    minion.write("etc/salt/pki/master/minions/web", "");
+    assert_eq!(value(&minion, &["minion.list"]).get("minions"), Some(&list!["web"]));
 }
 
 #[test]

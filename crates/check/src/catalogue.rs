@@ -127,6 +127,11 @@ impl Catalogue {
         }
     }
 
+    fn has_module_of(&self, kind: Kind, name: &str) -> bool {
+        let module = name.split('.').next();
+        self.native.keys().any(|(its, known)| *its == kind && known.split('.').next() == module)
+    }
+
     fn lacking(&self, kind: Kind, name: &str) -> Ruling {
         let known = self.native.keys().filter(|(its, _)| *its == kind).map(|(_, name)| name);
         let hint = suggestion(name, known).trim().replace("Did", "did");
@@ -137,7 +142,9 @@ impl Catalogue {
                 Some(false) => "the installed Salt lacks it too",
                 None => return installed.not_found(),
             },
-            (Some(_), None) if hint.is_empty() => "if Salt has it, `installed_salt` can lend it",
+            (Some(_), None) if hint.is_empty() || !self.has_module_of(kind, name) => {
+                "if Salt has it, `installed_salt` can lend it"
+            }
             _ => "",
         };
         let note = [note, &hint].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>();

@@ -11,9 +11,8 @@ use super::module::{Module, Place};
 use super::{Function, Host, Limit, Python};
 use crate::{Error, Result};
 
-/// Salt's execution and state modules that work only inside its own daemon.
-const TIED_MODULES: &str =
-    "beacons cp event mine minion pillar publish ret saltutil schedule state sys";
+/// Salt's modules, and single functions, that work only inside its own daemon.
+const TIED_MODULES: &str = "beacons cp event mine minion.kill minion.restart pillar publish ret saltutil schedule state sys";
 const TIED_STATES: &str = "beacon event module salt saltutil schedule";
 
 /// Whether an installed Salt may be asked for this function, or module, if Saltire lacks it.
@@ -23,7 +22,7 @@ pub fn may_borrow(kind: &str, name: &str) -> bool {
         "states" => TIED_STATES,
         _ => return false,
     };
-    !tied.split(' ').any(|module| name.split('.').next() == Some(module))
+    !tied.split(' ').any(|tied| name == tied || name.split('.').next() == Some(tied))
 }
 
 impl Python {
@@ -88,7 +87,8 @@ impl Python {
             _ => self.salts_modules(host, kind),
         };
         for module in wanted.into_iter().filter(|module| may_borrow(kind, module)) {
-            names.extend(self.load(host, kind, Place::Salt(module)).functions.keys().cloned());
+            let module = self.load(host, kind, Place::Salt(module));
+            names.extend(module.functions.keys().filter(|name| may_borrow(kind, name)).cloned());
         }
         let glob = Glob::new(glob);
         names.retain(|name| glob.matches(name));
