@@ -321,6 +321,7 @@ fn renderers_and_broken_files_are_named_and_no_value_is_shown() {
         "srv/",
         &[
             "salt/a.sls:1 undecided state *",
+            "salt/d.sls:2 undecided state *",
             "pillar/b.sls:2 unsupported file",
             "pillar/c.sls:2 unsupported function no.mine",
             "salt/a.sls:1 unsupported renderer mako",

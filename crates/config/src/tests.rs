@@ -146,8 +146,8 @@ fn a_bad_value_is_refused_with_its_file_line_and_cause() {
         let error = refusal(&[("master.d/a.conf", &format!("# a\n{line}"))]);
         assert!(error.starts_with(&format!("master.d/a.conf:2: {expected}")), "{error}");
     }
-    let several = refusal(&[("minion", "master: [a, b]")]);
-    assert_eq!(several, "minion:1: master: a list of several masters is not supported");
+    let several = refusal(&[("minion", "master: [a, {}]")]);
+    assert!(several.starts_with("minion:1: master: expected "), "{several}");
 }
 
 /// Salt skips a broken drop-in and an unreadable main file, with whatever they guarded.

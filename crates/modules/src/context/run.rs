@@ -162,7 +162,7 @@ mod tests {
         let names: Value = outcome.value.as_map().unwrap().keys().cloned().collect();
         assert_eq!(
             (names, outcome.retcode),
-            (list!["event.fire_master", "event.send", "event"], 1)
+            (list!["event.fire", "event.fire_master", "event.send", "event"], 1)
         );
     }
 

@@ -16,7 +16,7 @@ pub fn functions() -> Vec<Function<Context>> {
 /// `with_env_opts` adds `saltenv` and `pillarenv`. A minion without a master does as `event.fire`.
 ///
 ///     salt-call event.send deploy/done '{version: 7}' with_grains='[id, os]'
-#[function]
+#[function(refuses = "preload")]
 fn send(
     context: &Context,
     tag: String,
