@@ -174,6 +174,28 @@ fn a_run_outlives_a_master_that_freezes() {
     );
 }
 
+/// Only the request port is cut off, so a link to Salt would never end by itself.
+#[test]
+fn a_result_goes_to_the_second_salt_master_if_the_first_is_linked_but_takes_none() {
+    if !available(&[Implementation::REFERENCE]) {
+        return;
+    }
+    in_throwaway_root(|| {
+        let (mut first, mut second, mut minion) =
+            two_masters(Implementation::REFERENCE, "active", "");
+        start_all(&mut first, &mut second, &mut minion);
+        first.wait_for(&[&minion]);
+        let (tally, events) = (Tally::new(&minion, "tally"), Events::of(&second));
+        let jid = first.publish(&["web", "cmd.run", &tally.held_command()]);
+        tally.wait_for_start();
+        drop_packets(&mut first);
+        tally.release();
+        assert_eq!(events.wait_for(&format!("salt/job/{jid}/ret/web"))["return"], "done".into());
+        minion.wait_for_log(&format!("{} has not taken a result", first.address()));
+        minion.wait_for_log(&format!("{} takes no new connection", first.address()));
+    });
+}
+
 #[test]
 fn a_run_does_not_go_on_with_a_master_whose_files_differ() {
     let (_first, minion, _, result) = lose_the_master_halfway("other", Node::kill);

@@ -10,8 +10,8 @@ use saltire_target::{Candidate, Matcher};
 use saltire_transport::lock;
 use saltire_value::{Map, map};
 
-use super::Minion;
 use super::outlets::{NativeOutlet, RequestOutlet};
+use super::{Minion, vigil};
 use crate::jobs::{Notice, Outlet};
 use crate::link::Attendant;
 use crate::services::{self, Occasion, Visitor};
@@ -45,6 +45,18 @@ impl Links {
             }
             other => other,
         }
+    }
+
+    async fn catch_up(&self, uplink: &Uplink) -> Result<(), LinkError> {
+        // The grains may have changed while the link was being made.
+        if !self.minion.facts.is_in_step_with(uplink.number) {
+            self.try_for_pillar(uplink).await?;
+        }
+        if !lock(&self.greeted).contains(&uplink.number) {
+            self.fire_start_events(uplink).await?;
+            lock(&self.greeted).insert(uplink.number);
+        }
+        Ok(())
     }
 
     async fn fire_start_events(&self, uplink: &Uplink) -> Result<(), LinkError> {
@@ -95,16 +107,9 @@ impl Attendant for Links {
         tracing::info!("Minion is ready to receive requests, over a {dialect} link to {route}");
     }
 
-    async fn attend(&self, uplink: &Arc<Uplink>, _: &Session) -> Result<(), LinkError> {
-        // The grains may have changed while the link was being made.
-        if !self.minion.facts.is_in_step_with(uplink.number) {
-            self.try_for_pillar(uplink).await?;
-        }
-        if !lock(&self.greeted).contains(&uplink.number) {
-            self.fire_start_events(uplink).await?;
-            lock(&self.greeted).insert(uplink.number);
-        }
-        Ok(())
+    async fn attend(&self, uplink: &Arc<Uplink>, session: &Session) -> Result<(), LinkError> {
+        let vigil = vigil::keep(&self.minion, uplink, session);
+        tokio::try_join!(self.catch_up(uplink), vigil).map(drop)
     }
 
     fn obey(&self, uplink: &Uplink, session: &Session, order: Order) {

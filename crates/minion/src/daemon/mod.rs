@@ -7,6 +7,7 @@ mod mine;
 mod outlets;
 mod own_jobs;
 mod schedule;
+mod vigil;
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -40,6 +41,8 @@ pub struct Minion {
     pub masters: Arc<Masters>,
     /// The numbers of the masters that are linked now.
     pub linked: watch::Sender<BTreeSet<usize>>,
+    /// Those of them that have been sent a result, and have not acknowledged it.
+    pub awaited: watch::Sender<BTreeSet<usize>>,
     scheduler: Scheduler,
     pub bus: Bus,
     pub beacons: Beacons,
@@ -69,6 +72,7 @@ pub fn run(config: MinionConfig) -> Result<(), LinkError> {
     let minion = Arc::new(Minion {
         masters: Arc::new(Masters::new(&config, Arc::clone(&card) as _, None)?),
         linked: watch::Sender::default(),
+        awaited: watch::Sender::default(),
         scheduler: Scheduler::new(&config),
         bus: Bus::new(&config),
         beacons: Beacons::new(&config),

@@ -32,6 +32,8 @@ pub enum Notice {
     Own(OwnJob),
     Linked(usize, Box<dyn Outlet>, Heirloom),
     Unlinked(usize),
+    /// Whether a linked master seems to be down.
+    Doubted(usize, bool),
     /// A way to a master for when it is not linked.
     Detour(usize, Box<dyn Outlet>),
     /// A job's process is gone, or is done with the job.
@@ -125,6 +127,10 @@ impl Foreman {
         loop {
             self.start_queued();
             self.outgoing.send_ends(&self.journal.folder);
+            let awaited = self.outgoing.awaited();
+            if *self.minion.awaited.borrow() != awaited {
+                self.minion.awaited.send_replace(awaited);
+            }
             self.settle();
             let is_waiting = self.outgoing.is_waiting();
             let nap = if is_waiting { Duration::from_millis(200) } else { Duration::MAX };
@@ -147,6 +153,7 @@ impl Foreman {
                 self.outgoing.link(master, outlet, heirloom)
             }
             Notice::Unlinked(master) => self.outgoing.unlink(master),
+            Notice::Doubted(master, is_doubted) => self.outgoing.courier.doubt(master, is_doubted),
             Notice::Detour(master, outlet) => self.outgoing.add_detour(master, outlet),
             Notice::Ended(ticket) => {
                 self.processes -= 1;

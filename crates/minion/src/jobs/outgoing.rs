@@ -1,6 +1,6 @@
 //! The foreman's ways to its masters, and the ends of jobs that it owes them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::time::Instant;
 
@@ -67,6 +67,11 @@ impl Outgoing {
     /// Whether something may become due with no other event than the passing of time.
     pub fn is_waiting(&self) -> bool {
         !(self.links.is_empty() && self.detours.is_empty()) && self.courier.has_ends()
+    }
+
+    /// The linked masters from which an acknowledgement is due.
+    pub fn awaited(&self) -> BTreeSet<usize> {
+        self.links.keys().copied().filter(|master| self.courier.awaits(*master)).collect()
     }
 
     pub fn send_ends(&mut self, folder: &Folder) {

@@ -174,13 +174,19 @@ impl Uplink {
     /// Returns when the master seems to be down. A slow answer is no sign of that while it still
     /// greets new connections.
     pub async fn stops_greeting(&self) {
-        let mut pause = HEAD_START / 2;
+        let mut pause = HEAD_START / 4;
         loop {
             tokio::time::sleep(pause).await;
             if !self.routes.is_greeted().await {
                 return;
             }
             pause = (pause * 2).min(HEAD_START * 2);
+        }
+    }
+
+    pub async fn greets_again(&self) {
+        while !self.routes.is_greeted().await {
+            tokio::time::sleep(HEAD_START).await;
         }
     }
 

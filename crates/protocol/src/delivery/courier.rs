@@ -12,6 +12,7 @@ use super::Ticket;
 const RESEND_AFTER: Duration = Duration::from_secs(10);
 /// A master that is away for less has only been slower to connect than another.
 const GRACE: Duration = Duration::from_secs(1);
+const FIRST_TICKET: Ticket = Ticket { serial: i64::MIN, origin: 0 };
 
 #[derive(Default)]
 struct Debt {
@@ -27,6 +28,8 @@ struct Debt {
 #[derive(Default)]
 struct Links {
     linked: BTreeSet<usize>,
+    /// Those that seem to be down, though their links have not ended yet.
+    doubted: BTreeSet<usize>,
     away_since: BTreeMap<usize, Duration>,
     /// The time by which absences are judged.
     now: Duration,
@@ -84,6 +87,7 @@ impl Courier {
 
     pub fn linked(&mut self, master: usize) {
         self.links.linked.insert(master);
+        self.links.doubted.remove(&master);
         self.debts.values_mut().for_each(|debt| _ = debt.sent.remove(&master));
         self.refile();
     }
@@ -95,13 +99,26 @@ impl Courier {
         }
     }
 
+    /// A master that is doubted counts as away, and is still sent what it is owed.
+    pub fn doubt(&mut self, master: usize, is_doubted: bool) {
+        self.links.doubted.remove(&master);
+        self.links.doubted.extend(is_doubted.then_some(master));
+        self.refile();
+    }
+
+    /// Whether `master` has been sent an end that it has not acknowledged.
+    pub fn awaits(&self, master: usize) -> bool {
+        let first_sent = (master, Some(Duration::ZERO), FIRST_TICKET);
+        self.errands.range(first_sent..).next().is_some_and(|errand| errand.0 == master)
+    }
+
     /// The next end to send to `master`, which then counts as sent. One that was sent before is sent
     /// again only if the way `is_idle`.
     pub fn take_due(&mut self, master: usize, now: Duration, is_idle: bool) -> Option<Ticket> {
         if self.links.pass_time(now) {
             self.refile();
         }
-        let first = (master, None, Ticket { serial: i64::MIN, origin: 0 });
+        let first = (master, None, FIRST_TICKET);
         let &(_, sent, ticket) = self.errands.range(first..).next().filter(|it| it.0 == master)?;
         if sent.is_some_and(|sent| !is_idle || now.saturating_sub(sent) <= RESEND_AFTER) {
             return None;
@@ -159,11 +176,11 @@ impl Debt {
             .map(move |master| (master, self.sent.get(&master).copied(), ticket))
     }
 
-    /// The one that has been sent it keeps the task for as long as it is linked.
+    /// The one that has been sent it keeps the task for as long as it is linked and not doubted.
     fn stand_in(&self, links: &Links) -> Option<usize> {
         let is_needed = self.acknowledged.is_empty() && self.own.is_none_or(|it| links.is_away(it));
-        let tried = links.linked.iter().find(|it| self.sent.contains_key(it));
-        tried.or(links.linked.first()).copied().filter(|_| is_needed)
+        let rank = |it: &usize| (links.doubted.contains(it), !self.sent.contains_key(it));
+        links.linked.iter().copied().min_by_key(rank).filter(|_| is_needed)
     }
 
     fn is_paid(&self, links: &Links) -> bool {
@@ -176,7 +193,8 @@ impl Debt {
 impl Links {
     fn is_away(&self, master: usize) -> bool {
         let since = self.away_since.get(&master).copied().unwrap_or_default();
-        !self.linked.contains(&master) && self.now >= since + GRACE
+        self.doubted.contains(&master)
+            || !self.linked.contains(&master) && self.now >= since + GRACE
     }
 
     /// Says whether a master's grace has run out meanwhile.
@@ -268,6 +286,33 @@ mod tests {
         assert_eq!((send(&mut courier, at(9)), send(&mut courier, at(11))), (vec![], vec![1]));
         courier.acknowledged(JOB, 1);
         assert_eq!(courier.paid(), [JOB]);
+    }
+
+    #[test]
+    fn an_end_that_a_doubted_master_has_not_acknowledged_goes_to_another() {
+        for own in [Some(0), None] {
+            let mut courier = ended_for(JOB, own);
+            assert!(!courier.awaits(0));
+            assert_eq!(send(&mut courier, at(0)), [0]);
+            assert!(courier.awaits(0) && !courier.awaits(1));
+            courier.doubt(0, true);
+            assert_eq!(send(&mut courier, at(0)), [1]);
+            courier.acknowledged(JOB, 1);
+            assert_eq!(courier.paid().is_empty(), own.is_some());
+        }
+    }
+
+    #[test]
+    fn a_doubt_ends_when_it_is_withdrawn_or_the_master_links_again() {
+        for end_it in [|it: &mut Courier| it.doubt(0, false), |it: &mut Courier| it.linked(0)] {
+            let mut courier = ended_for(JOB, Some(0));
+            courier.doubt(0, true);
+            end_it(&mut courier);
+            assert_eq!(send(&mut courier, at(0)), [0]);
+        }
+        let mut courier = ended_for(JOB, None);
+        (0..3).for_each(|master| courier.doubt(master, true));
+        assert_eq!(send(&mut courier, at(0)), [0], "one that is doubted is better than none");
     }
 
     /// The daemon asks all this after each acknowledgement, so no call may go through every debt.
