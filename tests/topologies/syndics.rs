@@ -334,7 +334,12 @@ fn a_syndic_answers_only_for_the_minions_beneath_it() {
     let events = Events::of(&top);
     let mut site = Site::beneath(&top, "east", "");
     site.start(1);
-    let _minions = ["web", "db"].map(|id| site.start_minion(id));
+    let minions = ["web", "db"].map(|id| site.start_minion(id));
+    // Results that no top asked for go up in order, and a runner's does not go at all.
+    site.master.run("salt-run", &["test.arg"]).success();
+    minions[0].run("salt-call", &["test.ping"]).success();
+    events.wait_for("salt/job/*/ret/web");
+    assert_eq!(events.tagged("saltire/refused/*"), []);
     let lines = answers(&top, &[NEVER, "-L", "web,db", "test.ping"]).0;
     assert_has(&lines[0], "the syndic east may not answer for it");
     assert_eq!(lines[1..], ["web: True"]);

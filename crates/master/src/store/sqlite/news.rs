@@ -26,6 +26,12 @@ impl Sqlite {
                 | Change::Relay(relay::Change::Beneath { jid, minion, .. }) => {
                     self.queue_standing(jid, minion)?
                 }
+                // A runner is this master's own affair.
+                Change::Result(_, result)
+                    if result
+                        .details
+                        .get_str("fun")
+                        .is_some_and(|it| it.starts_with("runner.")) => {}
                 Change::Result(minion, result)
                 | Change::Relay(relay::Change::Forward(minion, result)) => {
                     self.execute(
