@@ -1,27 +1,23 @@
-//! Salt's event bus: two Unix sockets, one to listen on and one to fire events into.
+//! The master's event bus, and the parts of the master that hear it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::io;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use jiff::Timestamp;
-use saltire_config::{EventBusFraming, MasterConfig};
-use saltire_protocol::event::{Event, Framing, PUB_SOCKET, PULL_SOCKET};
-use saltire_transport::{Error, Outbox, listen_locally, lock, retry_accept};
+use saltire_config::MasterConfig;
+use saltire_protocol::event::{Event, PUB_SOCKET, PULL_SOCKET};
+use saltire_transport::{BusSockets, lock};
 use saltire_value::Map;
-use tokio::io::AsyncReadExt;
-use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc::{self, error::TrySendError};
 use tokio::task::JoinSet;
 
 #[derive(Clone)]
 pub struct Bus {
-    listeners: Arc<Mutex<HashMap<u64, Outbox>>>,
+    sockets: BusSockets,
     muted: Arc<Mutex<HashSet<String>>>,
     subscribers: Arc<[Subscriber]>,
-    framing: Framing,
-    max_size: usize,
 }
 
 /// A part of the master that hears events, and is there from before the first.
@@ -63,26 +59,17 @@ impl Bus {
         subscribers: Vec<Subscriber>,
         tasks: &mut JoinSet<()>,
     ) -> io::Result<Self> {
-        let framing = match config.event_bus_framing {
-            EventBusFraming::Bare => Framing::Bare,
-            EventBusFraming::LengthPrefixed => Framing::LengthPrefixed,
-        };
-        let bus = Self {
-            listeners: Arc::default(),
-            muted: Arc::default(),
-            subscribers: subscribers.into(),
-            framing,
-            max_size: config.max_event_size,
-        };
-        tasks
-            .spawn(bus.clone().serve_listeners(listen_locally(&config.sock_dir.join(PUB_SOCKET))?));
-        tasks.spawn(bus.clone().serve_senders(listen_locally(&config.sock_dir.join(PULL_SOCKET))?));
+        let sockets = BusSockets::new(config);
+        let bus = Self { sockets, muted: Arc::default(), subscribers: subscribers.into() };
+        let (paths, hearer) =
+            ([PUB_SOCKET, PULL_SOCKET].map(|it| config.sock_dir.join(it)), bus.clone());
+        bus.sockets.open(paths, tasks, move |event| hearer.relay(event))?;
         Ok(bus)
     }
 
     /// `data` is not even built if nobody listens.
     pub fn fire(&self, tag: impl ToString, data: impl FnOnce() -> Map) {
-        if !self.subscribers.is_empty() || !lock(&self.listeners).is_empty() {
+        if !self.subscribers.is_empty() || self.sockets.has_listeners() {
             self.relay(Event::new(tag.to_string(), data(), Timestamp::now()));
         }
     }
@@ -98,8 +85,7 @@ impl Bus {
             return;
         }
         let tag = event.tag.clone();
-        let message = Bytes::from(event.encode(self.framing, self.max_size));
-        lock(&self.listeners).values().for_each(|listener| listener.send(message.clone()));
+        let message = self.sockets.relay(event);
         for Subscriber { events, loss, .. } in self.subscribers.iter().filter(|it| (it.wants)(&tag))
         {
             let heard = Heard { tag: tag.clone(), message: message.clone() };
@@ -107,46 +93,5 @@ impl Bus {
                 tracing::error!("{loss} {tag}: it is dropped, as too many events are waiting");
             }
         }
-    }
-
-    async fn serve_listeners(self, socket: UnixListener) {
-        for number in 0.. {
-            let (mut stream, _) = retry_accept(|| socket.accept()).await;
-            let (outbox, listeners) = (Outbox::default(), Arc::clone(&self.listeners));
-            lock(&listeners).insert(number, outbox.clone());
-            tokio::spawn(async move {
-                let (mut reader, writer) = stream.split();
-                let mut discarded = tokio::io::sink();
-                tokio::select! {
-                    error = outbox.drain(writer) => if matches!(error, Error::Stalled(_)) {
-                        tracing::warn!("Dropped a listener from the event bus: {error}");
-                    },
-                    _ = tokio::io::copy(&mut reader, &mut discarded) => {}
-                }
-                lock(&listeners).remove(&number);
-            });
-        }
-    }
-
-    async fn serve_senders(self, socket: UnixListener) {
-        loop {
-            let ((stream, _), bus) = (retry_accept(|| socket.accept()).await, self.clone());
-            tokio::spawn(async move {
-                if let Err(error) = bus.take_events(stream).await {
-                    tracing::warn!("Dropped a sender from the event bus: {error}");
-                }
-            });
-        }
-    }
-
-    async fn take_events(&self, mut stream: UnixStream) -> Result<(), Error> {
-        let mut buffer = Vec::new();
-        while stream.read_buf(&mut buffer).await? > 0 {
-            while let Some(event) = Event::take(&mut buffer)? {
-                self.relay(event);
-            }
-            buffer.reserve(4096);
-        }
-        Ok(())
     }
 }
