@@ -464,6 +464,24 @@ fn every_key_of_both_configs_is_judged_and_the_masters_trees_are_read() {
 }
 
 #[test]
+fn git_and_gpg_pillars_are_native() {
+    let config = "ext_pillar:\n  - gpg: {}\n  - git: [main https://git.example.com/p.git]\n";
+    let minion = site("", &[("salt/a.sls", "a: test.nop\n")]);
+    minion.write("etc/salt/minion.d/more.conf", config);
+    let native = expect(&minion, "etc/salt/minion.d/", &["more.conf:3 undecided file"]);
+    assert_lists(
+        &native,
+        &["more.conf:2 native ext_pillar gpg", "more.conf:3 native ext_pillar git"],
+    );
+}
+
+#[test]
+fn a_module_that_is_lacking_may_be_lent_though_its_name_is_like_one_of_ours() {
+    let output = check(&site("", &[("salt/a.sls", "a: hg.latest\n")]));
+    assert_has(&output.stdout, "hg.latest: if Salt has it, `installed_salt` can lend it; did you");
+}
+
+#[test]
 fn json_has_the_findings_and_their_counts() {
     let minion = site("", &[("other/a.sls", "a:\n  cmd.run: [root: /x]\n")]);
     fs::write(minion.config_file(), "pillar_roots:\n  base: []\n").unwrap();

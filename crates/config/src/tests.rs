@@ -147,7 +147,7 @@ fn a_bad_value_is_refused_with_its_file_line_and_cause() {
         assert!(error.starts_with(&format!("master.d/a.conf:2: {expected}")), "{error}");
     }
     let several = refusal(&[("minion", "master: [a, {}]")]);
-    assert!(several.starts_with("minion:1: master: expected "), "{several}");
+    assert_eq!(several, "minion:1: master: expected a host, host:port or [IPv6]:port, not a map");
 }
 
 /// Salt skips a broken drop-in and an unreadable main file, with whatever they guarded.

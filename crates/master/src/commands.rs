@@ -141,12 +141,13 @@ async fn serve_syndic(master: &Arc<Master>, request: SyndicRequest) -> Result<Re
     })
 }
 
-async fn store(master: &Master, result: JobReturn) -> Result<(), String> {
+async fn store(master: &Master, mut result: JobReturn) -> Result<(), String> {
     static ID: OnceLock<String> = OnceLock::new();
     let id = block_in_place(|| ID.get_or_init(|| master.config.resolve_id()));
     // A reactor that answers each job's result with a runner would never stop.
     let _muted = master.bus.mute(format!("salt/job/{}/ret/{id}", result.jid));
     let id = id.parse().map_err(|error| format!("the master's id: {error}"))?;
+    result.details.insert(JobReturn::OWN, true);
     master.jobs.returned(id, result).await
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use saltire_config::CommonConfig;
-use saltire_value::{Value, yaml};
+use saltire_value::Value;
 
 use crate::{Error, Result, system};
 
@@ -26,26 +26,6 @@ pub(crate) fn decrypt(config: &CommonConfig, data: &mut Value) -> Result<()> {
         *data = Value::text_or_bytes(plain);
     }
     Ok(())
-}
-
-/// The argument `pillar`, as `pillar_enc` says to read it. It may be one message that holds YAML.
-pub(crate) fn decrypt_argument(
-    config: &CommonConfig,
-    mut pillar: Value,
-    pillar_enc: Option<&str>,
-) -> Result<Value> {
-    match pillar_enc {
-        None => return Ok(pillar),
-        Some(name) if name.eq_ignore_ascii_case("gpg") => decrypt(config, &mut pillar)?,
-        Some(name) => {
-            return Err(Error::Invocation(format!("'pillar_enc' can only be gpg, not '{name}'")));
-        }
-    }
-    let Some(text) = pillar.as_str() else { return Ok(pillar) };
-    // The parser's own words may quote the secret.
-    yaml::load(text).map_err(|error| {
-        Error::Invocation(format!("The decrypted 'pillar' is not YAML, on line {}", error.line))
-    })
 }
 
 /// `None` if there is no message. As in Salt, text that had one loses its last newlines.

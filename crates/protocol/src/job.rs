@@ -180,6 +180,8 @@ impl JobReturn {
     pub const NEW_JID: &str = "req";
     /// Asks the master to announce the result and not to store it.
     pub const UNSTORED_JID: &str = "nocache";
+    /// Among the details of a result that is the master's own, and so not for the masters above.
+    pub const OWN: &str = "saltire_masters_own";
 
     pub fn new(job: &Job, result: Return) -> Self {
         let mut details = map! { "fun" => job.command.fun(), "fun_args" => job.command.arg(), "user" => &job.user };

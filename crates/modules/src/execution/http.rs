@@ -85,7 +85,6 @@ fn query(
     connecting: Connecting,
     mut kwargs: Kwargs,
 ) -> Result<Map> {
-    kwargs.refuse(REFUSED)?;
     // It keeps values out of Salt's log. Ours has no query and no data.
     kwargs.0.remove("hide_fields");
     kwargs.warn_unused();

@@ -93,7 +93,11 @@ fn items(context: &Context, selection: Selection) -> Result<Value> {
         return view.compile(context, overrides(context, pillar, pillar_enc.as_deref())?);
     }
     // Given paths, Salt answers as `pillar.item` does.
-    let dropped = [("pillar", pillar.is_some()), ("unmask", view.unmask.is_some())];
+    let dropped = [
+        ("pillar", pillar.is_some()),
+        ("pillar_enc", pillar_enc.is_some()),
+        ("unmask", view.unmask.is_some()),
+    ];
     dropped.iter().filter(|(_, is_given)| *is_given).for_each(|(name, _)| warn_unused(name));
     item(context, args, None, None, View { unmask: None, ..view })
 }
@@ -104,7 +108,23 @@ pub(super) fn overrides(
     pillar: Option<Value>,
     pillar_enc: Option<&str>,
 ) -> Result<Map> {
-    match crate::gpg::decrypt_argument(&context.config, pillar.unwrap_or_default(), pillar_enc)? {
+    let mut pillar = pillar.unwrap_or_default();
+    if let Some(name) = pillar_enc {
+        if !name.eq_ignore_ascii_case("gpg") {
+            return Err(Error::Invocation(format!("'pillar_enc' can only be gpg, not '{name}'")));
+        }
+        crate::gpg::decrypt(&context.config, &mut pillar)?;
+        // It may be one message that holds YAML. The parser's own words could quote the secret.
+        if let Some(text) = pillar.as_str() {
+            pillar = saltire_value::yaml::load(text).map_err(|error| {
+                Error::Invocation(format!(
+                    "The decrypted 'pillar' is not YAML, on line {}",
+                    error.line
+                ))
+            })?;
+        }
+    }
+    match pillar {
         Value::Null => Ok(Map::new()),
         Value::Map(data) => Ok(data),
         _ => Err(Error::Invocation(

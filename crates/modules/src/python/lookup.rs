@@ -12,7 +12,8 @@ use super::{Function, Host, Limit, Python};
 use crate::{Error, Result};
 
 /// Salt's modules, and single functions, that work only inside its own daemon.
-const TIED_MODULES: &str = "beacons cp event mine minion.kill minion.restart pillar publish ret saltutil schedule state sys";
+const TIED_MODULES: &str = "beacons cp event mine minion.kill minion.restart pillar \
+    publish ret saltutil schedule state sys";
 const TIED_STATES: &str = "beacon event module salt saltutil schedule";
 
 /// Whether an installed Salt may be asked for this function, or module, if Saltire lacks it.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rusqlite::params;
 use saltire_protocol::delivery::Change;
 use saltire_protocol::delivery::relay::{self, Receipt, Wanted};
+use saltire_protocol::job::JobReturn;
 use saltire_protocol::{Jid, MinionId};
 use saltire_value::msgpack;
 
@@ -26,12 +27,7 @@ impl Sqlite {
                 | Change::Relay(relay::Change::Beneath { jid, minion, .. }) => {
                     self.queue_standing(jid, minion)?
                 }
-                // A runner is this master's own affair.
-                Change::Result(_, result)
-                    if result
-                        .details
-                        .get_str("fun")
-                        .is_some_and(|it| it.starts_with("runner.")) => {}
+                Change::Result(_, result) if result.details.contains_key(JobReturn::OWN) => {}
                 Change::Result(minion, result)
                 | Change::Relay(relay::Change::Forward(minion, result)) => {
                     self.execute(
