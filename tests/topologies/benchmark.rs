@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 
 use super::active::{drop_packets, late_file, start_all, write_tree};
+use super::failover::start_with_the_first;
 use super::two_masters;
 use crate::support::Implementation::{self, Saltire};
 use crate::support::{Events, Node, Signal, Tally, available, in_throwaway_root, wait_until};
@@ -20,12 +21,17 @@ const FAULTS: [(&str, Fault); 3] =
 fn failover() {
     let mut all = [Saltire, Implementation::REFERENCE].to_vec();
     all.retain(|it| available(&[*it]));
-    for implementation in all {
+    for (implementation, layout) in
+        all.into_iter().flat_map(|it| [(it, "active"), (it, "failover")])
+    {
         for (name, fault) in FAULTS {
             for measure in [schedule_and_calls, run_under_way] {
                 in_throwaway_root(|| {
-                    for (work, time) in measure(Scene::new(implementation), fault) {
-                        println!("{implementation}, {name}, {work}: {:.2} s", time.as_secs_f64());
+                    for (work, time) in measure(Scene::new(implementation, layout), fault) {
+                        println!(
+                            "{implementation}, {layout}, {name}, {work}: {:.2} s",
+                            time.as_secs_f64()
+                        );
                     }
                 });
             }
@@ -42,12 +48,17 @@ struct Scene {
 }
 
 impl Scene {
-    fn new(implementation: Implementation) -> Self {
-        let (mut first, mut second, mut minion) = two_masters(implementation, "active", "");
+    fn new(implementation: Implementation, layout: &str) -> Self {
+        let (mut first, mut second, mut minion) = two_masters(implementation, layout, "");
         let tally = Tally::new(&minion, "tally");
         [&first, &second].into_iter().for_each(|it| write_tree(it, &minion, &tally, "same"));
-        start_all(&mut first, &mut second, &mut minion);
-        [&first, &second].into_iter().for_each(|it| it.wait_for(&[&minion]));
+        if layout == "active" {
+            start_all(&mut first, &mut second, &mut minion);
+            second.wait_for(&[&minion]);
+        } else {
+            start_with_the_first(&mut first, &mut second, &mut minion);
+        }
+        first.wait_for(&[&minion]);
         Self { first, minion, tally, events: Events::of(&second), _second: second }
     }
 

@@ -1,8 +1,11 @@
 //! A minion that is linked to one master at a time, or to none.
 
+use super::active::{drop_packets, late_file, write_tree};
 use super::{two_masters, wait_for_links};
 use crate::support::Implementation::{self, Saltire};
-use crate::support::{Fleet, Node, Signal, Tally, assert_has, available, wait_until};
+use crate::support::{
+    Events, Fleet, Node, Signal, Tally, assert_has, available, in_throwaway_root, wait_until,
+};
 
 fn fail_over_and_back(implementation: Implementation) {
     let (mut first, mut second, mut minion) = two_masters(implementation, "failover", "");
@@ -26,6 +29,48 @@ fn a_minion_fails_over_and_back() {
 fn a_minion_fails_over_and_back_between_salt_masters() {
     if available(&[Implementation::REFERENCE]) {
         fail_over_and_back(Implementation::REFERENCE);
+    }
+}
+
+pub(super) fn start_with_the_first(first: &mut Node, second: &mut Node, minion: &mut Node) {
+    [first, &mut *minion].into_iter().for_each(Node::start);
+    wait_for_links(minion, 1);
+    second.start();
+}
+
+fn finish_a_scheduled_run_through_the_second(implementation: Implementation) {
+    let (mut first, mut second, mut minion) = two_masters(implementation, "failover", "");
+    let tally = Tally::new(&minion, "tally");
+    [&first, &second].into_iter().for_each(|master| write_tree(master, &minion, &tally, "same"));
+    start_with_the_first(&mut first, &mut second, &mut minion);
+    let events = Events::of(&second);
+    let job = [
+        "schedule.add",
+        "site",
+        "function=state.sls",
+        "job_args=[site]",
+        "hours=9",
+        "run_on_start=True",
+    ];
+    minion.run("salt-call", &job).success();
+    tally.wait_for_start();
+    drop_packets(&mut first);
+    tally.release();
+    let result = events.wait_for("salt/job/*/ret/web");
+    assert_eq!((&result["fun"], &result["retcode"]), (&"state.sls".into(), &0.into()));
+    assert_eq!((late_file(&minion).as_deref(), tally.runs().len()), (Some("hello"), 1));
+    minion.wait_for_log(&format!("{} takes no new connection", first.address()));
+}
+
+#[test]
+fn a_master_that_takes_no_result_is_left_for_the_next() {
+    in_throwaway_root(|| finish_a_scheduled_run_through_the_second(Saltire));
+}
+
+#[test]
+fn a_salt_master_that_takes_no_result_is_left_for_the_next() {
+    if available(&[Implementation::REFERENCE]) {
+        in_throwaway_root(|| finish_a_scheduled_run_through_the_second(Implementation::REFERENCE));
     }
 }
 

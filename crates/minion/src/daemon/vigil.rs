@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 
+use saltire_config::MasterType;
 use saltire_protocol::native::SILENCE;
 use tokio::time::timeout;
 
@@ -27,12 +28,16 @@ pub async fn keep(
         tracing::warn!("The master {} has not taken a result, and seems down", uplink.name);
         uplink.note_failure();
         minion.tell(Notice::Doubted(uplink.number, true));
+        let gone =
+            || LinkError::Unreachable(format!("{} takes no new connection", session.route()));
         match session {
+            // The next master cannot take the result for as long as this link lasts.
+            _ if minion.config.master_type == MasterType::Failover => return Err(gone()),
             Session::Native(_) => uplink.greets_again().await,
             // Its heartbeats go to the publish port alone, which may outlive the other.
-            Session::Classic(_) => timeout(SILENCE, uplink.greets_again()).await.map_err(|_| {
-                LinkError::Unreachable(format!("{} takes no new connection", session.route()))
-            })?,
+            Session::Classic(_) => {
+                timeout(SILENCE, uplink.greets_again()).await.map_err(|_| gone())?
+            }
         }
         minion.tell(Notice::Doubted(uplink.number, false));
     }
