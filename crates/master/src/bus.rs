@@ -81,7 +81,9 @@ impl Bus {
     }
 
     fn relay(&self, event: Event) {
-        if lock(&self.muted).contains(&event.tag) {
+        // Held to the end, so that listeners and subscribers all get events in one order.
+        let muted = lock(&self.muted);
+        if muted.contains(&event.tag) {
             return;
         }
         let tag = event.tag.clone();
