@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::os::unix::net;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::time::Duration;
 
 use bytes::Bytes;
 use saltire_config::{CommonConfig, EventBusFraming};
 use saltire_protocol::event::{Event, Framing};
 use tokio::io::AsyncReadExt;
 use tokio::net::{UnixListener, UnixStream};
+use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
 use crate::{Error, Outbox, listen_locally, lock, retry_accept};
@@ -18,9 +21,17 @@ type Hearer = Arc<dyn Fn(Event) + Send + Sync>;
 
 #[derive(Clone)]
 pub struct BusSockets {
-    listeners: Arc<Mutex<HashMap<u64, Outbox>>>,
+    listeners: Arc<Mutex<Listeners>>,
+    /// The socket for listeners, once it is open, and the runtime that serves them.
+    door: Arc<OnceLock<(net::UnixListener, Handle)>>,
     framing: Framing,
     max_size: usize,
+}
+
+#[derive(Default)]
+struct Listeners {
+    outboxes: HashMap<u64, Outbox>,
+    admitted: u64,
 }
 
 impl BusSockets {
@@ -29,7 +40,12 @@ impl BusSockets {
             EventBusFraming::Bare => Framing::Bare,
             EventBusFraming::LengthPrefixed => Framing::LengthPrefixed,
         };
-        Self { listeners: Arc::default(), framing, max_size: config.max_event_size }
+        Self {
+            listeners: Arc::default(),
+            door: Arc::default(),
+            framing,
+            max_size: config.max_event_size,
+        }
     }
 
     /// What other processes fire goes to `heard`, which is to relay it, and must not wait.
@@ -39,39 +55,61 @@ impl BusSockets {
         tasks: &mut JoinSet<()>,
         heard: impl Fn(Event) + Send + Sync + 'static,
     ) -> io::Result<()> {
-        tasks.spawn(self.clone().serve_listeners(listen_locally(&for_listeners)?));
+        let door = listen_locally(&for_listeners)?.into_std()?;
+        self.door.get_or_init(|| (door, Handle::current()));
+        tasks.spawn(self.clone().admit_listeners());
         tasks.spawn(serve_senders(listen_locally(&for_senders)?, Arc::new(heard)));
         Ok(())
     }
 
     pub fn has_listeners(&self) -> bool {
-        !lock(&self.listeners).is_empty()
+        !self.listeners().outboxes.is_empty()
     }
 
     /// Sends an event to the listeners, and gives the message that they get.
     pub fn relay(&self, event: Event) -> Bytes {
         let message = Bytes::from(event.encode(self.framing, self.max_size));
-        lock(&self.listeners).values().for_each(|listener| listener.send(message.clone()));
+        self.listeners().outboxes.values().for_each(|listener| listener.send(message.clone()));
         message
     }
 
-    async fn serve_listeners(self, socket: UnixListener) {
-        for number in 0.. {
-            let (mut stream, _) = retry_accept(|| socket.accept()).await;
-            let (outbox, listeners) = (Outbox::default(), Arc::clone(&self.listeners));
-            lock(&listeners).insert(number, outbox.clone());
-            tokio::spawn(async move {
-                let (mut reader, writer) = stream.split();
-                let mut discarded = tokio::io::sink();
-                tokio::select! {
-                    error = outbox.drain(writer) => if matches!(error, Error::Stalled(_)) {
-                        tracing::warn!("Dropped a listener from the event bus: {error}");
-                    },
-                    _ = tokio::io::copy(&mut reader, &mut discarded) => {}
+    /// Lets in those that are waiting first, so that nobody who has connected misses an event.
+    fn listeners(&self) -> MutexGuard<'_, Listeners> {
+        let mut listeners = lock(&self.listeners);
+        while let Some((door, runtime)) = self.door.get()
+            && let Ok((stream, _)) = door.accept()
+        {
+            listeners.admitted += 1;
+            let (number, outbox) = (listeners.admitted, Outbox::default());
+            listeners.outboxes.insert(number, outbox.clone());
+            let all = Arc::clone(&self.listeners);
+            runtime.spawn(async move {
+                if let Err(error @ Error::Stalled(_)) = serve_listener(stream, outbox).await {
+                    tracing::warn!("Dropped a listener from the event bus: {error}");
                 }
-                lock(&listeners).remove(&number);
+                lock(&all).outboxes.remove(&number);
             });
         }
+        listeners
+    }
+
+    /// Listeners that come and go on a quiet bus would otherwise fill the kernel's queue.
+    async fn admit_listeners(self) {
+        loop {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            drop(self.listeners());
+        }
+    }
+}
+
+async fn serve_listener(stream: net::UnixStream, outbox: Outbox) -> Result<(), Error> {
+    stream.set_nonblocking(true)?;
+    let mut stream = UnixStream::from_std(stream)?;
+    let (mut reader, writer) = stream.split();
+    let mut discarded = tokio::io::sink();
+    tokio::select! {
+        error = outbox.drain(writer) => Err(error),
+        _ = tokio::io::copy(&mut reader, &mut discarded) => Ok(()),
     }
 }
 
