@@ -17,5 +17,6 @@ mod sources;
 mod states;
 // Public, so that a part which no test uses at the moment is not dead code.
 pub mod support;
+mod support_tests;
 mod system;
 mod topologies;

@@ -1,9 +1,9 @@
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, Weak, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{Fleet, Port};
 
@@ -19,15 +19,19 @@ struct Shared {
     is_unplugged: AtomicBool,
     bytes_per_second: AtomicUsize,
     swallowed: AtomicUsize,
+    /// How long a byte takes to cross.
+    delay: Duration,
 }
 
 impl Wire {
-    fn to(target: u16) -> Self {
-        let (port, shared) = (Port::reserve(), Arc::<Shared>::default());
+    fn to(target: u16, delay: Duration) -> Self {
+        let (port, shared) = (Port::reserve(), Arc::new(Shared { delay, ..Shared::default() }));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port.number)).unwrap();
         let weak = Arc::downgrade(&shared);
         thread::spawn(move || {
             while let (Ok((near, _)), Some(shared)) = (listener.accept(), weak.upgrade()) {
+                // TCP's own handshake: there, back, and there again.
+                thread::sleep(3 * delay);
                 let mut connections = shared.connections.lock().unwrap();
                 if !shared.is_unplugged.load(Ordering::SeqCst)
                     && let Ok(far) = TcpStream::connect((Ipv4Addr::LOCALHOST, target))
@@ -77,13 +81,14 @@ impl Drop for Wire {
     }
 }
 
-fn relay(mut from: TcpStream, mut to: TcpStream, shared: &Weak<Shared>, is_dead: &AtomicBool) {
+fn relay(mut from: TcpStream, to: TcpStream, shared: &Weak<Shared>, is_dead: &AtomicBool) {
     let mut chunk = [0; 4096];
     to.set_nodelay(true).ok();
+    let mut to = Line::new(to, shared.upgrade().map(|it| it.delay).unwrap_or_default());
     while let (Ok(length @ 1..), Some(shared)) = (from.read(&mut chunk), shared.upgrade()) {
         if is_dead.load(Ordering::SeqCst) {
             shared.swallowed.fetch_add(length, Ordering::SeqCst);
-        } else if to.write_all(&chunk[..length]).is_err() {
+        } else if !to.carry(&chunk[..length]) {
             break;
         }
         if let rate @ 1.. = shared.bytes_per_second.load(Ordering::SeqCst) {
@@ -91,7 +96,40 @@ fn relay(mut from: TcpStream, mut to: TcpStream, shared: &Weak<Shared>, is_dead:
         }
     }
     if !is_dead.load(Ordering::SeqCst) {
-        to.shutdown(Shutdown::Both).ok();
+        to.carry(&[]);
+    }
+}
+
+/// One direction of a connection.
+enum Line {
+    Short(TcpStream),
+    /// Takes bytes, and the time at which they arrive.
+    Long(mpsc::Sender<(Vec<u8>, Instant)>, Duration),
+}
+
+impl Line {
+    fn new(to: TcpStream, delay: Duration) -> Self {
+        let mut end = Self::Short(to);
+        if delay.is_zero() {
+            return end;
+        }
+        let (sender, under_way) = mpsc::channel::<(Vec<u8>, Instant)>();
+        thread::spawn(move || {
+            under_way.into_iter().all(|(bytes, arrival)| {
+                thread::sleep(arrival.saturating_duration_since(Instant::now()));
+                end.carry(&bytes)
+            })
+        });
+        Self::Long(sender, delay)
+    }
+
+    /// Says whether the connection lives. No bytes at all close it.
+    fn carry(&mut self, bytes: &[u8]) -> bool {
+        match self {
+            Self::Short(to) if bytes.is_empty() => to.shutdown(Shutdown::Both).is_ok(),
+            Self::Short(to) => to.write_all(bytes).is_ok(),
+            Self::Long(line, delay) => line.send((bytes.into(), Instant::now() + *delay)).is_ok(),
+        }
     }
 }
 
@@ -103,9 +141,13 @@ pub struct Cable {
 
 impl Cable {
     pub fn to(fleet: &Fleet) -> Self {
+        Self::with_round_trip(fleet, Duration::ZERO)
+    }
+
+    pub fn with_round_trip(fleet: &Fleet, time: Duration) -> Self {
         Self {
-            publish: Wire::to(fleet.publish_port().number),
-            request: Wire::to(fleet.request_port().number),
+            publish: Wire::to(fleet.publish_port().number, time / 2),
+            request: Wire::to(fleet.request_port().number, time / 2),
         }
     }
 

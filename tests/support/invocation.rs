@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use saltire_value::{Value, json};
 
@@ -63,14 +63,27 @@ impl Invocation {
         self.spawn().finish()
     }
 
+    /// For benchmarks. It has no time limit, as watching for one would blur the measurement.
+    pub fn time(mut self) -> (Duration, Output) {
+        let (line, [stdout, stderr]) = self.capture();
+        let start = Instant::now();
+        let code = self.command.status().unwrap().code().unwrap_or(-1);
+        (start.elapsed(), Output { line, stdout: text(&stdout), stderr: text(&stderr), code })
+    }
+
     pub fn spawn(mut self) -> Running {
+        let (line, [stdout, stderr]) = self.capture();
+        let process = Process::spawn(&mut self.command);
+        Running { line, process, stdout, stderr, limit: self.limit }
+    }
+
+    /// The command line, and the files that take its output.
+    fn capture(&mut self) -> (String, [File; 2]) {
         // Files, not pipes: they never fill, and a grandchild that keeps one open holds nobody up.
         let [stdout, stderr] = [(); 2].map(|()| tempfile::tempfile().unwrap());
         self.command.stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
         let words = [self.command.get_program()].into_iter().chain(self.command.get_args());
-        let line = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
-        let process = Process::spawn(&mut self.command);
-        Running { line, process, stdout, stderr, limit: self.limit }
+        (words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" "), [stdout, stderr])
     }
 }
 
@@ -91,6 +104,10 @@ impl Running {
 
     pub fn stderr(&self) -> String {
         text(&self.stderr)
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.id()
     }
 
     pub fn signal(&mut self, signal: Signal) {

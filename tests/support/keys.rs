@@ -19,7 +19,7 @@ pub fn install(owner: &str, stem: &Path) {
     fs::set_permissions(stem.with_extension("pem"), Permissions::from_mode(0o400)).unwrap();
 }
 
-fn private_pem(owner: &str) -> String {
+pub fn private_pem(owner: &str) -> String {
     let file = |extension| target_dir().join(format!("tmp/keys/{owner}.{extension}"));
     let _lock = lock(&file("lock"));
     if !file("pem").exists() {

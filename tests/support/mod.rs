@@ -18,13 +18,12 @@ mod fleet;
 mod implementation;
 mod invocation;
 mod jobs;
-mod keys;
+pub mod keys;
 pub mod manual;
 mod node;
 mod peer;
 mod port;
 mod process;
-mod tests;
 mod throwaway;
 mod venv;
 
@@ -84,7 +83,7 @@ pub fn assert_has(text: &str, part: &str) {
 }
 
 /// Writes a file, and the folders above it.
-fn write(path: &Path, content: impl AsRef<[u8]>) {
+pub fn write(path: &Path, content: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
 }
@@ -98,6 +97,6 @@ fn lock(path: &Path) -> File {
 }
 
 /// Cargo's build folder.
-fn target_dir() -> &'static Path {
+pub fn target_dir() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
 }

@@ -20,6 +20,8 @@ pub(super) enum Role {
 pub struct Node {
     /// May be changed between runs of the daemon, to take over the same folders.
     pub implementation: Implementation,
+    /// The daemon's, from its next start. Waiting for a Salt minion takes `info`.
+    pub log_level: &'static str,
     id: String,
     role: Role,
     root: PathBuf,
@@ -37,7 +39,16 @@ impl Node {
         root: PathBuf,
     ) -> Self {
         let (fleet, id) = (fleet.clone(), id.to_owned());
-        Self { implementation, id, role, root, daemon: None, earlier_logs: String::new(), fleet }
+        Self {
+            implementation,
+            log_level: "info",
+            id,
+            role,
+            root,
+            daemon: None,
+            earlier_logs: String::new(),
+            fleet,
+        }
     }
 
     /// The syndic that has this minion's folders, and so its id and its key.
@@ -123,7 +134,7 @@ impl Node {
     pub fn start(&mut self) {
         assert!(self.daemon.is_none(), "{} is running already", self.id);
         let name = if self.role == Role::Syndic { "syndic" } else { self.role_name() };
-        let daemon = self.command(&format!("salt-{name}")).args(["-l", "info"]);
+        let daemon = self.command(&format!("salt-{name}")).args(["-l", self.log_level]);
         self.daemon = Some(daemon.spawn());
         if self.role == Role::Master {
             wait_until("the master listens", || {

@@ -21,7 +21,7 @@ pub use beacons::beacon_kinds;
 pub use call::{Caller, local_services, standalone};
 pub use daemon::run;
 pub use doctor::{Finding, examine};
-pub use jobs::{JobProcess, Listing, running_jobs, signal_tree};
+pub use jobs::{JobProcess, Listing, result_of, running_jobs, signal_tree};
 use saltire_modules::Context;
 use saltire_modules::function::Registry;
 pub use services::fire_start_events;

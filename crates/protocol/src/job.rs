@@ -196,9 +196,11 @@ impl JobReturn {
     /// This, or else a failure that says why the result cannot be sent.
     #[must_use]
     pub fn within_limits(mut self) -> Self {
-        if let Err(why) =
-            to_value(&self).map_err(|it| it.to_string()).and_then(|it| check_sendable(&it))
-        {
+        let Return { value, retcode, success, out } = &self.result;
+        let details = self.details.keys().chain(self.details.values());
+        let parts = [value, retcode, success].into_iter().chain(details);
+        let depth = 1 + parts.map(depth).max().unwrap_or(0);
+        if let Err(why) = check_extent(&(value, retcode, success, out, &self.details), depth) {
             self.result =
                 Return::failure(format!("The job ran, but its result cannot be sent: {why}."));
             self.details.retain(|name, value| {
@@ -219,23 +221,27 @@ pub struct Answer {
 /// Checks that a job or a result will still be within the limits inside any message that wraps it.
 /// One that was not would be sent, refused and sent again for ever.
 pub fn check_sendable(value: &Value) -> Result<(), String> {
+    check_extent(value, depth(value))
+}
+
+fn check_extent(content: &impl Serialize, depth: usize) -> Result<(), String> {
     const DEEPEST: usize = MAX_DEPTH - 10;
     const LARGEST: usize = MAX_MESSAGE - (1 << 20);
 
-    fn depth(value: &Value) -> usize {
-        match value {
-            Value::List(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-            Value::Map(map) => 1 + map.keys().chain(map.values()).map(depth).max().unwrap_or(0),
-            _ => 0,
-        }
-    }
-
-    match msgpack::pack(value).len() {
+    match msgpack::length(content).map_err(|error| error.to_string())? {
         size if size > LARGEST => {
             Err(format!("it is {size} bytes long, and the limit is {LARGEST}"))
         }
-        _ if depth(value) > DEEPEST => Err(format!("it nests more than {DEEPEST} levels deep")),
+        _ if depth > DEEPEST => Err(format!("it nests more than {DEEPEST} levels deep")),
         _ => Ok(()),
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::List(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Map(map) => 1 + map.keys().chain(map.values()).map(depth).max().unwrap_or(0),
+        _ => 0,
     }
 }
 

@@ -44,6 +44,10 @@ pub enum Request {
     SymlinkList(Prefix),
     #[serde(rename = "_file_envs")]
     FileEnvs {},
+    /// Requests that [ask about files](Self::asks_about_files). The answer is a list, which may end
+    /// early: the first is always answered, and the others for as long as that is quick.
+    #[serde(rename = "saltire_several")]
+    Several { requests: Vec<Request> },
     #[serde(rename = "_master_opts")]
     MasterOpts {},
     #[serde(rename = "_master_tops")]
@@ -90,6 +94,23 @@ pub enum Request {
 }
 
 impl Request {
+    /// In a Saltire master's answer to [`Self::ServeFile`]: the length of the whole file.
+    pub const FILE_SIZE: &str = "saltire_size";
+
+    /// Whether it only asks what the file server has, and not for a file's content.
+    pub fn asks_about_files(&self) -> bool {
+        matches!(
+            self,
+            Self::FileHash(_)
+                | Self::FileFind(_)
+                | Self::FileList(_)
+                | Self::DirList(_)
+                | Self::EmptyDirList(_)
+                | Self::SymlinkList(_)
+                | Self::FileEnvs {}
+        )
+    }
+
     /// Whether it tells of something that has happened, which a second master may hear as well.
     pub fn only_informs(&self) -> bool {
         matches!(self, Self::Return(_) | Self::SyndicReturn { .. } | Self::Event(_))

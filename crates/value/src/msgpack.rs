@@ -38,6 +38,26 @@ pub fn serialize<T: Serialize + ?Sized>(typed: &T) -> Result<Vec<u8>, Error> {
     Ok(rmp_serde::to_vec_named(typed)?)
 }
 
+/// The length of what [`serialize`] would give.
+pub fn length<T: Serialize + ?Sized>(typed: &T) -> Result<usize, Error> {
+    struct Counter(usize);
+
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut counter = Counter(0);
+    rmp_serde::encode::write_named(&mut counter, typed)?;
+    Ok(counter.0)
+}
+
 /// Unpacks a typed value, or a [`Value`] whose `bin` items stay bytes.
 pub fn deserialize<'a, T: Deserialize<'a>>(packed: &'a [u8]) -> Result<T, Error> {
     let mut reader = rmp_serde::Deserializer::from_read_ref(packed);

@@ -2,6 +2,7 @@
 
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
+use std::time::{Duration, Instant};
 
 use saltire_modules::files::{Chunk, FileHash, FileServer, Files, Found, Listing, gzip};
 use saltire_protocol::request::{FileName, Prefix, Request};
@@ -9,6 +10,9 @@ use saltire_value::{Map, Value, list, map};
 
 use super::Failure;
 use crate::daemon::Master;
+
+/// How long the master works on answers that may never be used.
+const SPARE_TIME: Duration = Duration::from_millis(50);
 
 /// Reads the disk, so it belongs on a thread that may block.
 pub fn answer(master: &Master, files: &FileServer, request: Request) -> Result<Value, Failure> {
@@ -44,6 +48,7 @@ pub fn answer(master: &Master, files: &FileServer, request: Request) -> Result<V
         Request::SymlinkList(Prefix { saltenv, prefix }) => {
             files.symlinks(&saltenv, &prefix.unwrap_or_default()).map(Value::from)
         }
+        Request::Several { requests } => return answer_several(master, files, requests),
         Request::FileEnvs {} => files.environments().map(Value::from),
         Request::MasterOpts {} => {
             files.environments().map(|environments| state_options(master, environments).into())
@@ -53,22 +58,42 @@ pub fn answer(master: &Master, files: &FileServer, request: Request) -> Result<V
     .map_err(Failure::bad)
 }
 
+/// Only the first is sure to be needed, so the others neither fail it nor hold it up for long.
+fn answer_several(
+    master: &Master,
+    files: &FileServer,
+    requests: Vec<Request>,
+) -> Result<Value, Failure> {
+    if !requests.iter().all(Request::asks_about_files) {
+        return Err(Failure::Unsupported);
+    }
+    let start = Instant::now();
+    let mut answers = requests.into_iter().map(|request| answer(master, files, request));
+    let first = answers.next().transpose()?;
+    let others =
+        std::iter::from_fn(|| (start.elapsed() < SPARE_TIME).then(|| answers.next()?.ok())?);
+    Ok(first.into_iter().chain(others).collect())
+}
+
 fn serve(
     master: &Master,
     found: Option<Found>,
     offset: u64,
     level: Option<u32>,
 ) -> saltire_modules::Result<Map> {
+    let size = found.as_ref().map(|found| found.metadata.len());
     let chunk = found.map(|it| it.read(offset, master.config.file_buffer_size)).transpose()?;
     let Chunk { rel, data } = chunk.unwrap_or(Chunk { rel: String::new(), data: Vec::new() });
-    Ok(match level.filter(|level| *level > 0 && !data.is_empty()) {
+    let mut reply = match level.filter(|level| *level > 0 && !data.is_empty()) {
         Some(level) => {
             let data =
                 gzip(&data, level).map_err(saltire_modules::Error::during("Cannot compress"))?;
             map! { "data" => Value::Bytes(data), "dest" => rel, "gzip" => level }
         }
         None => map! { "data" => Value::Bytes(data), "dest" => rel },
-    })
+    };
+    reply.extend(size.map(|size| (Request::FILE_SIZE.into(), size.into())));
+    Ok(reply)
 }
 
 fn hash_value(FileHash { hash_type, hsum }: FileHash) -> Value {

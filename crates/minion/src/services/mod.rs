@@ -3,6 +3,7 @@
 mod files;
 mod mine;
 mod peers;
+mod read_ahead;
 mod remote;
 mod supervisor;
 mod testimony;
@@ -31,7 +32,7 @@ pub fn new(
     let remote = remote.filter(|_| config.file_client == FileClient::Remote);
     Services {
         files: match remote {
-            Some(remote) => Rc::new(files::RemoteFiles(Rc::clone(remote))),
+            Some(remote) => Rc::new(files::RemoteFiles::new(remote)),
             None => Rc::new(FileServer::for_job(config)),
         },
         supervisor: Rc::new(supervisor::ThisProcess {

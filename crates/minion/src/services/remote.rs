@@ -8,6 +8,7 @@ use saltire_protocol::request::Request;
 use saltire_transport::lock;
 use saltire_value::{Map, Value};
 use tokio::runtime::{Builder, Runtime};
+use tokio::task::JoinSet;
 
 use super::testimony::Testimony;
 use crate::uplink::{Introduction, Legacy, LinkError, Masters, Uplink};
@@ -17,13 +18,19 @@ pub struct Remote {
     introduction: Visitor,
     legacy: Option<Legacy>,
     testimony: Arc<Mutex<Testimony>>,
-    started: OnceCell<Result<(Masters, Runtime), LinkError>>,
+    started: OnceCell<Result<(Arc<Masters>, Runtime), LinkError>>,
 }
 
 /// Requests that must all go to one master, as each builds on the one before.
 pub(super) struct Conversation<'a> {
     remote: &'a Remote,
     master: Option<Arc<Uplink>>,
+}
+
+/// A request that is under way. Dropping it ends that.
+pub(super) struct Awaited<'a> {
+    runtime: &'a Runtime,
+    task: JoinSet<Result<(Arc<Uplink>, Value), LinkError>>,
 }
 
 /// Whoever connects without making a link.
@@ -87,11 +94,31 @@ impl Remote {
         let is_compared = masters.all().len() > 1 && Testimony::covers(&request);
         let question = is_compared.then(|| request.clone());
         let (master, answer) = runtime.block_on(masters.request(request))?;
-        if let Some(question) = question {
-            let ask = |earlier: &Request| runtime.block_on(master.request(earlier));
-            lock(&self.testimony).hear(&master.name, question, &answer, ask)?;
-        }
+        question.map_or(Ok(()), |question| self.believe(&master, &question, &answer))?;
         Ok(answer)
+    }
+
+    /// The same, but it does not wait. The answer must be [believed](Self::believe) before it is used.
+    pub(super) fn send(&self, request: Request) -> Result<Awaited<'_>, LinkError> {
+        let (masters, runtime) = self.started()?;
+        let (masters, mut task) = (Arc::clone(masters), JoinSet::new());
+        task.spawn_on(async move { masters.request(request).await }, runtime.handle());
+        Ok(Awaited { runtime, task })
+    }
+
+    /// Fails unless `master` agrees with all that this process has had from the others.
+    pub(super) fn believe(
+        &self,
+        master: &Uplink,
+        question: &Request,
+        answer: &Value,
+    ) -> Result<(), LinkError> {
+        let (masters, runtime) = self.started()?;
+        if masters.all().len() == 1 {
+            return Ok(());
+        }
+        let ask = |earlier: &Request| runtime.block_on(master.request(earlier));
+        lock(&self.testimony).hear(&master.name, question.clone(), answer, ask)
     }
 
     /// Tells every master that is up. A job of a minion that has one master at a time tells that one.
@@ -133,15 +160,24 @@ impl Remote {
         Ok(Conversation { remote: self, master: Some(Arc::clone(master)) })
     }
 
-    fn started(&self) -> Result<&(Masters, Runtime), LinkError> {
+    fn started(&self) -> Result<&(Arc<Masters>, Runtime), LinkError> {
         let start = || {
             let introduction = Arc::new(self.introduction.clone());
             let masters =
                 Masters::new(&self.introduction.config, introduction, self.legacy.as_ref())?;
             // A thread of its own keeps the heartbeats going while the function works.
-            Ok((masters, Builder::new_multi_thread().worker_threads(1).enable_all().build()?))
+            let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+            Ok((Arc::new(masters), runtime))
         };
         self.started.get_or_init(start).as_ref().map_err(Clone::clone)
+    }
+}
+
+impl Awaited<'_> {
+    /// The answer, and whose it is.
+    pub fn wait(mut self) -> Result<(Arc<Uplink>, Value), LinkError> {
+        let ended = self.runtime.block_on(self.task.join_next()).and_then(Result::ok);
+        ended.unwrap_or_else(|| Err(LinkError::Local("a request has failed; see the log".into())))
     }
 }
 

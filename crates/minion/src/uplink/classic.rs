@@ -12,7 +12,7 @@ use saltire_protocol::classic::{Credentials, Session};
 use saltire_protocol::request::Request;
 use saltire_transport::zmtp::{Connection, SocketType};
 use saltire_transport::{Error, Route, lock};
-use saltire_value::Value;
+use saltire_value::{Value, list};
 
 use super::LinkError;
 use super::routes::{self, Health};
@@ -45,6 +45,16 @@ impl Classic {
         credentials: &Credentials,
         request: &Request,
     ) -> Result<Value, LinkError> {
+        // A Salt master takes one request at a time.
+        if let Request::Several { requests } = request
+            && let Some(first) = requests.first()
+        {
+            return Ok(list![self.ask(credentials, first).await?]);
+        }
+        self.ask(credentials, request).await
+    }
+
+    async fn ask(&self, credentials: &Credentials, request: &Request) -> Result<Value, LinkError> {
         let sealed = self.keys.seal(credentials, request, Timestamp::now());
         let (frame, expected) = sealed.map_err(|error| LinkError::Local(error.to_string()))?;
         let mut connection = self.connection().await?;

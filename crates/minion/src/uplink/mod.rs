@@ -17,6 +17,7 @@ pub use native::Native;
 use routes::{HEAD_START, Routes};
 use saltire_config::MinionConfig;
 use saltire_protocol::crypto::{PublicKey, SharedKey};
+use saltire_protocol::delivery::Dialect;
 use saltire_protocol::native::Hello;
 use saltire_protocol::request::Request;
 use saltire_transport::{Route, lock};
@@ -88,6 +89,11 @@ pub trait Introduction: Send + Sync {
 
     fn role(&self) -> Role {
         Role::Minion
+    }
+
+    /// The dialect to ask for.
+    fn dialect(&self) -> Dialect {
+        Dialect::Native
     }
 }
 

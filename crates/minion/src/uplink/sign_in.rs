@@ -68,7 +68,11 @@ impl Uplink {
         trust: &Trust,
     ) -> Result<Admission, LinkError> {
         let credentials = &self.identity.credentials;
-        let (attempt, request) = SignIn::start(credentials, self.autosign_grains()?.as_ref());
+        let (attempt, request) = SignIn::start(
+            credentials,
+            self.introduction.dialect(),
+            self.autosign_grains()?.as_ref(),
+        );
         let reply = connection.request(&request).await.map_err(LinkError::on(route))?;
         Ok(attempt.finish(credentials, trust, &reply)?)
     }

@@ -173,6 +173,7 @@ impl<'a> Client<'a> {
             if !is_torn || attempts.next() == Some(ATTEMPTS) {
                 return result.map(|()| true);
             }
+            self.context.services.files.forget();
             let Some(latest) = self.hash(source)? else { return Ok(false) };
             expected = latest;
         }

@@ -93,6 +93,9 @@ pub trait Files {
     ) -> Result<bool> {
         self.fetch(saltenv, path, out)
     }
+
+    /// Says that the files may have changed just now. A server far away is asked ahead of need.
+    fn forget(&self) {}
 }
 
 /// Takes `.` and `..` out of an absolute path, without asking the file system.

@@ -63,9 +63,9 @@ impl Connection {
 
     async fn greet(&mut self, ours: SocketType) -> Result<(), Error> {
         let (name, partners) = ours.names();
-        self.writer.write(&frame::greeting()).await?;
+        // READY depends on nothing that the peer says, and waiting would cost a round trip.
+        self.writer.write(&[&frame::greeting()[..], &frame::ready(name)].concat()).await?;
         self.reader.greeting().await?;
-        self.writer.write(&frame::ready(name)).await?;
         match self.reader.next().await? {
             Item::Ready { socket_type } if partners.contains(&socket_type.as_str()) => Ok(()),
             Item::Ready { socket_type } => Err(Error::Zmtp(format!(

@@ -210,6 +210,9 @@ impl Machine for Minion {
 
     /// Only Python needs a reload: a built-in function looks for its program each time it is called.
     fn state_ended(&self, chunk: &Chunk, has_changes: bool) {
+        if has_changes {
+            self.context.services.files.forget();
+        }
         if affects_modules(chunk, has_changes) {
             self.context.python().reload();
         }

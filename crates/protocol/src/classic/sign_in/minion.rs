@@ -6,6 +6,7 @@ use crate::Error;
 use crate::classic::envelope::bytes_in;
 use crate::classic::{Credentials, Session, clear_request};
 use crate::crypto::{PublicKey, SharedKey, fingerprint, random_hex};
+use crate::delivery::Dialect;
 use crate::native::{self, LinkSecret};
 
 /// Which master a minion will believe.
@@ -60,10 +61,16 @@ pub enum Grant {
 /// signature over our nonce proves already, and would double the master's RSA work.
 pub struct SignIn {
     nonce: String,
+    dialect: Dialect,
 }
 
 impl SignIn {
-    pub fn start(credentials: &Credentials, autosign_grains: Option<&Map>) -> (Self, Vec<u8>) {
+    /// `dialect` is the one to ask for. A Salt master grants the classic one either way.
+    pub fn start(
+        credentials: &Credentials,
+        dialect: Dialect,
+        autosign_grains: Option<&Map>,
+    ) -> (Self, Vec<u8>) {
         let nonce = random_hex();
         let mut load = map! {
             "cmd" => "_auth",
@@ -72,12 +79,14 @@ impl SignIn {
             "enc_algo" => credentials.algorithms.encryption.name(),
             "sig_algo" => credentials.algorithms.signing.name(),
             "pub" => credentials.key.public().pem(),
-            NATIVE_FIELD => native::VERSION,
         };
+        if dialect == Dialect::Native {
+            load.insert(NATIVE_FIELD, native::VERSION);
+        }
         if let Some(grains) = autosign_grains {
             load.insert("autosign_grains", grains.clone());
         }
-        (Self { nonce }, clear_request(load))
+        (Self { nonce, dialect }, clear_request(load))
     }
 
     pub fn finish(
@@ -113,7 +122,7 @@ impl SignIn {
         }
         let master = trust.judge(credentials, &reply)?;
         verify(&master)?;
-        Ok(Admission { grant: grant(credentials, &master, &reply)?, master })
+        Ok(Admission { grant: grant(credentials, self.dialect, &master, &reply)?, master })
     }
 }
 
@@ -155,6 +164,7 @@ impl Trust {
 
 fn grant(
     credentials: &Credentials,
+    asked_for: Dialect,
     master: &PublicKey,
     reply: &Value,
 ) -> Result<Grant, SignInError> {
@@ -163,7 +173,7 @@ fn grant(
     if reply.get(SECRET_FIELD).is_some() {
         return Ok(Grant::Native(LinkSecret::from_bytes(&unwrap(SECRET_FIELD)?)?));
     }
-    if reply.get(NATIVE_FIELD).is_some() {
+    if asked_for == Dialect::Native && reply.get(NATIVE_FIELD).is_some() {
         return Err(SignInError::Downgraded);
     }
     let port = reply.get("publish_port");

@@ -3,6 +3,7 @@ use saltire_value::Map;
 use super::*;
 use crate::classic::{Credentials, Envelope};
 use crate::crypto::{PrivateKey, SharedKey, TEST_KEYS, fingerprint};
+use crate::delivery::Dialect;
 use crate::native::LinkSecret;
 
 fn credentials() -> Credentials {
@@ -25,7 +26,7 @@ fn sign_in(
     alter: impl FnOnce(&mut Map),
 ) -> Result<Admission, SignInError> {
     let credentials = credentials();
-    let (attempt, frame) = SignIn::start(&credentials, None);
+    let (attempt, frame) = SignIn::start(&credentials, Dialect::Native, None);
     let Ok(Envelope::Clear { mut load, .. }) = Envelope::parse(&frame) else { panic!() };
     alter(&mut load);
     let request = SignInRequest::parse(load).unwrap();
@@ -91,7 +92,7 @@ fn a_reply_to_another_request_is_refused() {
 #[test]
 fn a_stranger_cannot_tell_a_minion_that_it_is_rejected() {
     let rejected_by = |key| {
-        let (attempt, frame) = SignIn::start(&credentials(), None);
+        let (attempt, frame) = SignIn::start(&credentials(), Dialect::Native, None);
         let Ok(Envelope::Clear { load, .. }) = Envelope::parse(&frame) else { panic!() };
         let reply = SignInRequest::parse(load).unwrap().refuse(key, Refusal::Rejected).unwrap();
         attempt.finish(&credentials(), &pinning(master()), &reply)

@@ -1,10 +1,10 @@
-//! The promises that other tests rely on.
+//! The promises of `support` that other tests rely on.
 
 use std::path::Path;
 
 use saltire_value::map;
 
-use super::{Fleet, Implementation, Invocation, Signal, available, wait_until};
+use crate::support::{Fleet, Implementation, Invocation, Signal, available, wait_until};
 
 #[test]
 fn a_fleet_of_real_salt_answers_and_leaves_nothing_behind() {
