@@ -69,7 +69,7 @@ impl Estate {
         master.log_level = "info";
         let swarm = Swarm::new(&fleet, &master, size, dialect);
         let mut site = Site::under(master, &fleet, "");
-        Self { empty: usage::memory(site.master.pid()), site, swarm }
+        Self { empty: usage::own_memory(site.master.pid()), site, swarm }
     }
 
     fn ping(&self) -> Duration {
@@ -117,7 +117,7 @@ impl Estate {
     }
 
     fn memory(&mut self, label: &str, aim: Aim) {
-        let (all, size) = (usage::memory(self.site.master.pid()), self.swarm.size as f64);
+        let (all, size) = (usage::own_memory(self.site.master.pid()), self.swarm.size as f64);
         let each = aim.judge((all - self.empty) as f64 / size / 1000.0, " KB");
         row(&[&label, &Figure::Bytes(all), &Figure::Bytes(self.empty), &each]);
     }

@@ -25,9 +25,19 @@ pub struct Site {
 type Measure = fn(&mut Site) -> Figure;
 
 /// Memory comes first, while the daemons have done nothing but connect.
-const WORK: [(&str, Measure, Aim); 8] = [
+const WORK: [(&str, Measure, Aim); 10] = [
     ("Idle minion, PSS", |it| Figure::Bytes(usage::memory(it.minion.pid())), Aim::AtLeast(10.0)),
     ("Idle master, PSS", |it| Figure::Bytes(usage::memory(it.master.pid())), Aim::AtLeast(20.0)),
+    (
+        "Idle minion, anonymous pages",
+        |it| Figure::Bytes(usage::own_memory(it.minion.pid())),
+        Aim::None,
+    ),
+    (
+        "Idle master, anonymous pages",
+        |it| Figure::Bytes(usage::own_memory(it.master.pid())),
+        Aim::None,
+    ),
     (
         "`salt-call --local test.ping`",
         |it| answer(|| it.local(), &["test.ping"], true),

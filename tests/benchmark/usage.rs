@@ -14,7 +14,16 @@ pub fn cpu(pid: u32) -> Duration {
 
 /// The proportional set size: a page that several processes share is counted once.
 pub fn memory(pid: u32) -> u64 {
-    family(pid).into_iter().filter_map(|pid| bytes(&format!("{pid}/smaps_rollup"), "Pss:")).sum()
+    total(pid, "Pss:")
+}
+
+/// The part of that which is no file's, and so cannot be dropped and read again.
+pub fn own_memory(pid: u32) -> u64 {
+    total(pid, "Pss_Anon:")
+}
+
+fn total(pid: u32, name: &str) -> u64 {
+    family(pid).into_iter().filter_map(|pid| bytes(&format!("{pid}/smaps_rollup"), name)).sum()
 }
 
 /// The most that one process has had resident. `None` once it has ended.

@@ -152,6 +152,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     tasks.spawn(ports::serve_requests(Arc::clone(&master), request_port));
     tasks.spawn(crate::schedule::run(Arc::clone(&master)));
     tasks.spawn(maintenance::run(Arc::clone(&master)));
+    tasks.spawn(saltire_minion::footprint::keep_small());
     for engine in config.engines.clone() {
         let settings = config.raw.clone();
         tasks.spawn(engines::keep_running("salt-master", engine, move || Surroundings {

@@ -7,6 +7,7 @@ mod daemon;
 mod doctor;
 pub mod engines;
 pub mod extensions;
+pub mod footprint;
 mod identity;
 mod jobs;
 pub mod key_pair;

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use saltire_config::{CommonConfig, EventBusFraming};
 use saltire_protocol::event::{Event, Framing};
 use tokio::io::AsyncReadExt;
@@ -77,6 +78,7 @@ impl BusSockets {
     fn listeners(&self) -> MutexGuard<'_, Listeners> {
         let mut listeners = lock(&self.listeners);
         while let Some((door, runtime)) = self.door.get()
+            && has_callers(door)
             && let Ok((stream, _)) = door.accept()
         {
             listeners.admitted += 1;
@@ -100,6 +102,11 @@ impl BusSockets {
             drop(self.listeners());
         }
     }
+}
+
+/// This is asked for each event, and an `accept` that finds nobody costs ten times as much.
+fn has_callers(door: &net::UnixListener) -> bool {
+    poll(&mut [PollFd::new(door, PollFlags::IN)], Some(&Timespec::default())) != Ok(0)
 }
 
 async fn serve_listener(stream: net::UnixStream, outbox: Outbox) -> Result<(), Error> {

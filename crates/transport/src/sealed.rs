@@ -1,8 +1,10 @@
 //! Native channels on a ZMTP connection: typed messages, heartbeats, and the limit on silence.
 
 use std::marker::PhantomData;
+use std::pin::pin;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
 
 use saltire_protocol::MAX_MESSAGE;
 use saltire_protocol::native::{ChannelKey, HEARTBEAT, Incoming, MAX_FRAME, Outgoing, SILENCE};
@@ -10,6 +12,7 @@ use saltire_value::msgpack;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Notify;
+use tokio::time::{Instant, sleep};
 
 use crate::zmtp::{self, Item, Reader, Writer};
 use crate::{Error, lock};
@@ -17,17 +20,20 @@ use crate::{Error, lock};
 /// How far a peer may fall behind, not counting the message that takes it past.
 const MAX_BACKLOG: usize = 2 * MAX_MESSAGE;
 
+/// How many moments there are for heartbeats, in the time between two of them.
+const BEATS: u32 = 20;
+
 /// Senders that can wait do so while this much is unsent.
 pub const COMFORTABLE_BACKLOG: usize = 4 << 20;
 
 /// A message that is ready to be sent any number of times.
-pub struct Packed<Message>(Option<Arc<[u8]>>, PhantomData<fn(Message)>);
+pub struct Packed<Message>(Option<Arc<Vec<u8>>>, PhantomData<fn(Message)>);
 
 impl<Message: Serialize> Packed<Message> {
     pub fn new(message: &Message) -> Self {
         let packed = msgpack::serialize(message)
             .inspect_err(|error| tracing::error!("A message is not sent: {error}"));
-        Self(packed.ok().map(Arc::from), PhantomData)
+        Self(packed.ok().map(Arc::new), PhantomData)
     }
 }
 
@@ -122,8 +128,9 @@ impl<Message: Serialize> Sender<Message> {
 
     /// Writes what has been sent so far.
     pub async fn flush(&self, writer: &mut Writer) -> Result<(), Error> {
+        let mut batch = Vec::new();
         loop {
-            let mut batch = Vec::new();
+            batch.clear();
             while batch.len() < MAX_FRAME
                 && let Some(frame) = lock(&self.shared.outgoing).next_frame()?
             {
@@ -139,14 +146,28 @@ impl<Message: Serialize> Sender<Message> {
     }
 
     async fn write_batches(&self, writer: &mut Writer) -> Result<(), Error> {
+        let beat = rand::random_range(0..BEATS);
+        let mut pulse = pin!(sleep(until_beat(beat)));
         loop {
             self.flush(writer).await?;
-            if tokio::time::timeout(HEARTBEAT, self.shared.filled.notified()).await.is_err() {
-                let heartbeat = lock(&self.shared.outgoing).heartbeat()?;
-                writer.write(&zmtp::message(&[&heartbeat])).await?;
+            tokio::select! {
+                biased;
+                () = self.shared.filled.notified() => {}
+                () = &mut pulse => {
+                    let heartbeat = lock(&self.shared.outgoing).heartbeat()?;
+                    writer.write(&zmtp::message(&[&heartbeat])).await?;
+                    pulse.as_mut().reset(Instant::now() + until_beat(beat));
+                }
             }
         }
     }
+}
+
+/// Heartbeats keep to a few moments of the wall clock, so a master wakes once for hundreds of them.
+/// A clock that is wrong, or jumps, costs only that saving.
+fn until_beat(beat: u32) -> Duration {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default() + HEARTBEAT / BEATS * beat;
+    HEARTBEAT - Duration::from_nanos((now.as_nanos() % HEARTBEAT.as_nanos()) as u64)
 }
 
 pub struct Receiver<Message> {

@@ -75,7 +75,7 @@ impl Minion {
             (Session::Native(link), report) => {
                 link.sender.send(&ToMaster::Report { ticket, report })
             }
-            (Session::Classic(_), Report::Returned(result)) => {
+            (Session::Classic(_), Report::Answered(result)) => {
                 let uplink = Arc::clone(&self.masters.all()[0]);
                 tokio::spawn(
                     async move { uplink.request(&Request::Return(result)).await.unwrap() },
@@ -130,7 +130,7 @@ impl Attendant for Minion {
             Order::Run { ticket, job } if job.command.names() == ["test.ping"] => {
                 let (value, success) = (true.into(), true.into());
                 let result = Return { value, success, retcode: 0.into(), out: None };
-                self.report(session, ticket, Report::Returned(JobReturn::new(&job, result)));
+                self.report(session, ticket, Report::Answered(JobReturn::new(&job, result)));
             }
             Order::Run { ticket, job } => self.run_on_thread(session, ticket, job),
             // It has started every job that it was sent.

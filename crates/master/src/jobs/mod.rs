@@ -194,6 +194,7 @@ impl Jobs {
     pub async fn reported(&self, link: Arc<Link>, ticket: Ticket, report: Report) {
         let report = match report {
             Report::Returned(result) => Report::Returned(result.within_limits()),
+            Report::Answered(result) => Report::Answered(result.within_limits()),
             other => other,
         };
         self.tell(Task::Report(link, ticket, report)).await;

@@ -83,16 +83,15 @@ fn serve(
 ) -> saltire_modules::Result<Map> {
     let size = found.as_ref().map(|found| found.metadata.len());
     let chunk = found.map(|it| it.read(offset, master.config.file_buffer_size)).transpose()?;
-    let Chunk { rel, data } = chunk.unwrap_or(Chunk { rel: String::new(), data: Vec::new() });
-    let mut reply = match level.filter(|level| *level > 0 && !data.is_empty()) {
-        Some(level) => {
-            let data =
-                gzip(&data, level).map_err(saltire_modules::Error::during("Cannot compress"))?;
-            map! { "data" => Value::Bytes(data), "dest" => rel, "gzip" => level }
-        }
-        None => map! { "data" => Value::Bytes(data), "dest" => rel },
-    };
+    let Chunk { rel, mut data } = chunk.unwrap_or(Chunk { rel: String::new(), data: Vec::new() });
+    let mut reply = map! { "dest" => rel };
     reply.extend(size.map(|size| (Request::FILE_SIZE.into(), size.into())));
+    if let Some(level) = level.filter(|level| *level > 0 && !data.is_empty()) {
+        data = gzip(&data, level).map_err(saltire_modules::Error::during("Cannot compress"))?;
+        reply.insert("gzip", level);
+    }
+    // Last, so that packing does not outgrow its buffer just after it.
+    reply.insert("data", Value::Bytes(data));
     Ok(reply)
 }
 

@@ -114,6 +114,7 @@ fn start_parts(minion: &Arc<Minion>) -> io::Result<JoinSet<()>> {
     parts.spawn(own_jobs::apply_startup_states(Arc::clone(minion)));
     Bus::start(minion, &mut parts)?;
     parts.spawn(beacons::supervise(Arc::clone(minion)));
+    parts.spawn(crate::footprint::keep_small());
     parts.spawn(mine::keep_fresh(Arc::clone(minion)));
     for engine in minion.config.engines.clone() {
         let minion = Arc::clone(minion);

@@ -72,7 +72,7 @@ impl Outlet for RequestOutlet {
     }
 
     fn send(&self, ticket: Ticket, report: Report) {
-        let Report::Returned(result) = report else { return };
+        let (Report::Returned(result) | Report::Answered(result)) = report else { return };
         let (minion, uplink) = (Arc::clone(&self.minion), Arc::clone(&self.uplink));
         let delivery = async move {
             let jid = result.jid.clone();

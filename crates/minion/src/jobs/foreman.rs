@@ -186,7 +186,7 @@ impl Foreman {
                     self.answered.truncate(RECENT);
                     self.answered.push_front((ticket, master));
                 }
-                Report::Returned(self.answer(job, master))
+                Report::Answered(self.answer(job, master))
             }
             // A Salt master does not ask again.
             Reaction::Report(Report::CannotJournal(cause)) if !self.outgoing.is_native(master) => {

@@ -103,6 +103,10 @@ impl<'a> Client<'a> {
     /// The same, for a file whose hash the server has just given.
     pub(crate) fn cache_hashed(&self, source: &Source, hash: FileHash) -> Result<Option<PathBuf>> {
         let dest = self.cache_path(source)?;
+        let is_held = |kind| hash_file(kind, &dest).is_ok_and(|held| held.hsum == hash.hsum);
+        if hash.hash_type.parse().is_ok_and(is_held) {
+            return Ok(Some(dest));
+        }
         self.make_cache_folder(dest.parent().unwrap_or(&dest))?;
         if dest.is_dir() {
             fs::remove_dir_all(&dest).map_err(Error::on(&dest))?;

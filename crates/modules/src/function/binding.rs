@@ -34,16 +34,16 @@ pub struct Bound(VecDeque<Value>);
 impl Bound {
     pub(crate) fn new(
         function: &str,
-        parameters: Vec<Parameter>,
+        parameters: &[Parameter],
         arguments: Arguments,
     ) -> Result<Self> {
         let Arguments { positional, mut keyword } = arguments;
-        check_keywords(&parameters, &keyword)?;
+        check_keywords(parameters, &keyword)?;
         let given = positional.len();
         let mut positional = positional.into_iter();
-        let mut values = VecDeque::new();
+        let mut values = VecDeque::with_capacity(parameters.len());
         let mut missing = Vec::new();
-        for Parameter { name, kind, default } in &parameters {
+        for Parameter { name, kind, default } in parameters {
             values.push_back(match kind {
                 ParameterKind::Args => positional.by_ref().collect(),
                 ParameterKind::Kwargs => std::mem::take(&mut keyword).into(),
@@ -63,7 +63,7 @@ impl Bound {
             });
         }
         if positional.next().is_some() {
-            Err(too_many(function, &parameters, given))
+            Err(too_many(function, parameters, given))
         } else if !missing.is_empty() {
             Err(too_few(function, &missing))
         } else {

@@ -68,8 +68,17 @@ impl<C> Clone for Function<C> {
 
 impl<C> Function<C> {
     pub fn call(&self, context: &C, arguments: Arguments) -> Result<Value> {
-        let parameters = (self.parameters)();
-        self.refusals.enforce(&parameters, &arguments)?;
+        self.call_with(context, &(self.parameters)(), arguments)
+    }
+
+    /// For a caller that has this function's parameters at hand.
+    pub(crate) fn call_with(
+        &self,
+        context: &C,
+        parameters: &[Parameter],
+        arguments: Arguments,
+    ) -> Result<Value> {
+        self.refusals.enforce(parameters, &arguments)?;
         let mut bound = Bound::new(self.name, parameters, arguments)?;
         (self.body)(context, &mut bound)
     }

@@ -262,7 +262,9 @@ impl<Link: Clone> Dispatcher<Link> {
             .filter(|job| !(job.broadcast && is_classic))
             .map(|job| job.closure.unwrap_or(Closure::Expired));
         let next = match (report, state) {
-            (Report::Returned(result), _) => return self.returned(minion, result),
+            (Report::Returned(result) | Report::Answered(result), _) => {
+                return self.returned(minion, result);
+            }
             (_, Some(State::Sent(asked) | State::Running(asked))) if asked != journal => return,
             (Report::Interrupted, Some(_)) => State::Interrupted,
             (Report::Accepted, Some(State::Sent(_))) => State::Running(journal),

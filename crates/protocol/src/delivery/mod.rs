@@ -164,6 +164,8 @@ pub enum Order {
 pub enum Report {
     Accepted,
     Returned(JobReturn),
+    /// The result of a job that was not journalled. Nothing waits for it to be acknowledged.
+    Answered(JobReturn),
     Interrupted,
     /// The journal has durably recorded that this job never starts.
     Refused,

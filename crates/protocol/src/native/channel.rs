@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use aes_gcm::aead::Aead;
+use aes_gcm::aead::{Aead, AeadInOut};
 use aes_gcm::{Aes256Gcm, KeyInit};
 
 use crate::crypto::derive;
@@ -16,6 +16,9 @@ pub const MAX_FRAME: usize = CHUNK + 5 + 16;
 
 /// How many large messages may be under way at once.
 const MAX_STREAMS: usize = 4;
+
+/// Room for a piece of a file, which is what most large messages are.
+const USUAL_STREAM: usize = (1 << 20) + CHUNK;
 
 /// A key is replaced after this many frames, long before AES-GCM's bounds come near.
 const FRAMES_PER_EPOCH: u64 = 1 << 20;
@@ -55,8 +58,12 @@ impl Cipher {
 
     fn seal(&mut self, kind: u8, number: u32, data: &[u8]) -> Result<Vec<u8>, Error> {
         let (cipher, nonce) = self.next();
-        let plaintext = [&[kind][..], &number.to_be_bytes(), data].concat();
-        cipher.encrypt(&nonce.into(), &plaintext[..]).map_err(Error::malformed)
+        let mut frame = Vec::with_capacity(data.len() + MAX_FRAME - CHUNK);
+        frame.push(kind);
+        frame.extend(number.to_be_bytes());
+        frame.extend_from_slice(data);
+        cipher.encrypt_in_place(&nonce.into(), &[], &mut frame).map_err(Error::malformed)?;
+        Ok(frame)
     }
 
     fn rotate(&mut self) {
@@ -67,14 +74,14 @@ impl Cipher {
 
 struct Stream {
     number: u32,
-    message: Arc<[u8]>,
+    message: Arc<Vec<u8>>,
     sent: usize,
 }
 
 /// Messages that wait to be sent. Large ones take turns, a chunk at a time, with all the others.
 pub struct Outgoing {
     cipher: Cipher,
-    queue: VecDeque<Arc<[u8]>>,
+    queue: VecDeque<Arc<Vec<u8>>>,
     streams: VecDeque<Stream>,
     next_stream: u32,
     in_order: bool,
@@ -98,7 +105,7 @@ impl Outgoing {
         }
     }
 
-    pub fn push(&mut self, message: impl Into<Arc<[u8]>>) {
+    pub fn push(&mut self, message: impl Into<Arc<Vec<u8>>>) {
         let message = message.into();
         self.backlog += message.len();
         if message.len() > CHUNK {
@@ -189,7 +196,8 @@ impl Incoming {
     }
 
     fn extend(&mut self, number: u32, data: &[u8]) -> Result<(), Error> {
-        let message = self.streams.entry(number).or_default();
+        let message =
+            self.streams.entry(number).or_insert_with(|| Vec::with_capacity(USUAL_STREAM));
         message.extend_from_slice(data);
         if message.len() > MAX_MESSAGE {
             Err(Error::malformed(format!("a message is over {MAX_MESSAGE} bytes")))

@@ -14,8 +14,8 @@ pub use message::{Daemon, Hello, ToMaster, ToMinion};
 
 pub const VERSION: u32 = 1;
 
-/// An end that has had nothing to say for this long sends a heartbeat.
-pub const HEARTBEAT: Duration = Duration::from_secs(4);
+/// An end is never silent for longer than this.
+pub const HEARTBEAT: Duration = Duration::from_secs(5);
 
 /// A connection that has been silent for this long is closed before anything more is read from it.
 pub const SILENCE: Duration = Duration::from_secs(14);

@@ -1,7 +1,10 @@
-use std::io;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
 use std::time::Duration;
 
 use bytes::{Buf, Bytes, BytesMut};
+use tokio::io::AsyncReadExt;
 use tokio::net::tcp::OwnedReadHalf;
 use tokio::time::Instant;
 
@@ -10,11 +13,15 @@ use crate::Error;
 
 /// Salt's messages have at most an identity, a delimiter and a body.
 const MAX_FRAMES: usize = 8;
+const SMALLEST_READ: usize = 1000;
+const LARGEST_READ: usize = 256 << 10;
 
 /// The receiving half of a connection. Its memory grows only with the bytes that really arrive.
 pub struct Reader {
     socket: OwnedReadHalf,
     buffer: BytesMut,
+    /// How much to read at once. It follows what arrives.
+    appetite: usize,
     frames: Vec<Bytes>,
     last_heard: Instant,
     pub max_message: usize,
@@ -27,6 +34,7 @@ impl Reader {
         Self {
             socket,
             buffer: BytesMut::new(),
+            appetite: SMALLEST_READ,
             frames: Vec::new(),
             last_heard: Instant::now(),
             max_message: 1024,
@@ -81,16 +89,19 @@ impl Reader {
         }
         loop {
             self.readable().await?;
-            self.buffer.reserve(self.buffer.len().clamp(4 << 10, 1 << 20));
-            match self.socket.try_read_buf(&mut self.buffer) {
-                Ok(0) => return Err(Error::Closed),
-                Ok(_) => {
+            self.buffer.reserve(self.buffer.len().min(1 << 20).max(self.appetite));
+            // Unlike `try_read_buf`, this takes a short read to mean that there is no more.
+            let read =
+                poll_fn(|cx| Poll::Ready(pin!(self.socket.read_buf(&mut self.buffer)).poll(cx)));
+            match read.await? {
+                Poll::Ready(0) => return Err(Error::Closed),
+                Poll::Ready(count) => {
+                    self.appetite = (2 * count).clamp(SMALLEST_READ, LARGEST_READ);
                     self.restart_silence();
                     return Ok(());
                 }
-                Err(error) if error.kind() != io::ErrorKind::WouldBlock => return Err(error.into()),
-                Err(_) if self.buffer.is_empty() => self.buffer = BytesMut::new(),
-                Err(_) => {}
+                Poll::Pending if self.buffer.is_empty() => self.buffer = BytesMut::new(),
+                Poll::Pending => {}
             }
         }
     }

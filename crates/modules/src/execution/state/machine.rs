@@ -1,5 +1,7 @@
 //! This host, as the state runner sees it.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -25,11 +27,12 @@ pub(super) struct Minion {
     pub(super) chunks: Arc<[Chunk]>,
     /// For `reload_pillar`.
     pillar: PillarQuery,
+    parameters: RefCell<HashMap<String, Rc<[Parameter]>>>,
 }
 
 impl Minion {
     pub(super) fn new(context: Rc<Context>, chunks: Arc<[Chunk]>, pillar: PillarQuery) -> Self {
-        Self { context, chunks, pillar }
+        Self { context, chunks, pillar, parameters: RefCell::default() }
     }
 
     fn reload(&self, chunk: &Chunk) -> Result<()> {
@@ -46,9 +49,16 @@ impl Minion {
         Ok(())
     }
 
-    fn parameters(&self, chunk: &Chunk) -> Vec<Parameter> {
-        let function = self.context.state_function(&chunk.full_function());
-        function.map(|function| function.parameters()).unwrap_or_default()
+    /// They are asked for several times for each state, and are slow to put together.
+    fn parameters(&self, chunk: &Chunk) -> Rc<[Parameter]> {
+        let name = chunk.full_function();
+        match self.context.state_function(&name) {
+            Ok(built_in @ Callable::BuiltIn(_)) => {
+                let mut known = self.parameters.borrow_mut();
+                Rc::clone(known.entry(name).or_insert_with(|| built_in.parameters().into()))
+            }
+            other => other.map(|function| function.parameters()).unwrap_or_default().into(),
+        }
     }
 }
 
@@ -166,7 +176,8 @@ impl Machine for Minion {
             .context
             .state_function(&chunk.full_function())
             .map_err(|error| error.to_string())?;
-        let keyword = arguments(chunk, &function.parameters())
+        let parameters = self.parameters(chunk);
+        let keyword = arguments(chunk, &parameters)
             .map(|(key, value)| (key.clone(), value.clone()))
             .collect();
         let state = State {
@@ -178,7 +189,9 @@ impl Machine for Minion {
         };
         let usual = umask_of(chunk)?.map(umask);
         let report = catch_unwind(AssertUnwindSafe(|| match function {
-            Callable::BuiltIn(it) => it.call(&state, Arguments { positional: Vec::new(), keyword }),
+            Callable::BuiltIn(it) => {
+                it.call_with(&state, &parameters, Arguments { positional: Vec::new(), keyword })
+            }
             Callable::Python(it) => state.call_python(&it, keyword),
         }));
         usual.map(umask);

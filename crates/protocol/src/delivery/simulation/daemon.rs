@@ -175,7 +175,7 @@ impl Daemon {
             }
             Reaction::Answer => {
                 cx.oracle.started(ticket, &machine.minion, job);
-                Report::Returned(result_of(ticket, job))
+                Report::Answered(result_of(ticket, job))
             }
             Reaction::Report(report) => report,
             Reaction::Nothing => return,

@@ -88,7 +88,7 @@ impl Manifest {
         let keyword =
             parameters.iter().filter_map(|it| Some((it.name, chunk.get(it.name)?.clone())));
         let arguments = Arguments { positional: Vec::new(), keyword: keyword.collect() };
-        let scope = Scope::extract("", &mut Bound::new("recurse", parameters, arguments)?)?;
+        let scope = Scope::extract("", &mut Bound::new("recurse", &parameters, arguments)?)?;
         let trees = scope.trees(state, chunk.saltenv());
         Self::new(
             name,
