@@ -426,7 +426,7 @@ fn every_key_of_both_configs_is_judged_and_the_masters_trees_are_read() {
     minion.write("srv/reactor/a.sls", "a:\n  wheel.no.such: []\n");
     let master = format!(
         "file_roots: {{base: [{root}/srv/served]}}\npillar_roots: {{}}\n\
-         transport: tcp\nexternal_auth: {{pam: {{}}}}\nworker_threads: 9\nret_port: many\n\
+         transport: tcp\neauth_acl_module: django\nworker_threads: 9\nret_port: many\n\
          ext_pillar:\n  - cmd_yaml: x\n  - own: x\n  - vault: x\n\
          reactor: [tag: {root}/srv/reactor/*.sls]\nschedule: {{a: {{function: test.ping}}}}\n"
     );
@@ -440,7 +440,7 @@ fn every_key_of_both_configs_is_judged_and_the_masters_trees_are_read() {
             "etc/salt/master:9 python ext_pillar own",
             "srv/served/_pillar/own.py:1 python extension pillar.own",
             "etc/salt/master:3 unsupported option transport",
-            "etc/salt/master:4 unsupported option external_auth",
+            "etc/salt/master:4 unsupported option eauth_acl_module",
             "etc/salt/master:6 unsupported option ret_port",
             "etc/salt/master:10 unsupported ext_pillar vault",
             "etc/salt/master:12 unsupported runner test.ping",

@@ -15,9 +15,8 @@ const NOBODY: u32 = 65534;
 fn flags_that_are_not_honoured_are_refused_by_name() {
     let master = Fleet::new().master(Saltire, "");
     let salt = "--module-executors=x \
-        --executor-opts=x --start-event --config-dump --hard-crash --auth=pam \
-        --make-token --username=x --password=x --range --hosts";
-    let run = "--enable-profiling --profiling-path=x --hard-crash --auth=pam";
+        --executor-opts=x --start-event --config-dump --hard-crash --range --hosts";
+    let run = "--enable-profiling --profiling-path=x --hard-crash";
     for (command, flags) in [("salt", salt), ("salt-run", run), ("salt-cp", "--range --hard-crash")]
     {
         for flag in flags.split_whitespace() {
@@ -34,6 +33,8 @@ fn flags_that_are_not_honoured_are_refused_by_name() {
         "--async --static",
         "--batch=many",
         "--batch-wait=-1",
+        "--make-token",
+        "--password=x",
     ] {
         let output = master.shell(&format!("salt a b {flags}")).run().exits_with(64);
         assert_has(&output.stderr, flags.split([' ', '=']).next().unwrap());

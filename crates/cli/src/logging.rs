@@ -55,6 +55,8 @@ struct Logger {
 
 struct Output {
     level: LevelFilter,
+    /// The level for the audit record, which a log has even if it has nothing else at `info`.
+    audit_level: LevelFilter,
     layout: Layout,
     sink: Mutex<Sink>,
 }
@@ -63,7 +65,9 @@ impl Logger {
     fn new(config: &CommonConfig, log_file: &Path) -> (Self, Vec<String>) {
         let (mut outputs, mut warnings) = (Vec::new(), Vec::new());
         let mut add = |level, sink, layout: Layout| {
-            outputs.push(Output { level: filter(level), layout, sink: Mutex::new(sink) });
+            let (level, is_log) = (filter(level), !matches!(sink, Sink::Console));
+            let audit_level = if is_log { LevelFilter::INFO } else { level };
+            outputs.push(Output { level, audit_level, layout, sink: Mutex::new(sink) });
         };
         let layout = Layout::new(&config.log_fmt_console, &config.log_datefmt, &mut warnings);
         add(config.log_level, Sink::Console, layout);
@@ -83,16 +87,19 @@ impl Logger {
         (Self { outputs, granular }, warnings)
     }
 
-    fn most_verbose(&self) -> LevelFilter {
-        self.outputs.iter().map(|output| output.level).max().unwrap_or(LevelFilter::OFF)
-    }
-
     /// The level of the longest name in `log_granular_levels` that covers `name`.
     fn granular_level(&self, name: &str) -> LevelFilter {
         let covering = self.granular.iter().filter(|(part, _)| {
             name.strip_prefix(part).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         });
         covering.max_by_key(|(part, _)| part.len()).map_or(LevelFilter::TRACE, |(_, level)| *level)
+    }
+}
+
+impl Output {
+    fn takes(&self, metadata: &Metadata) -> bool {
+        let is_audit = metadata.target() == "saltire_audit";
+        *metadata.level() <= if is_audit { self.audit_level } else { self.level }
     }
 }
 
@@ -115,12 +122,12 @@ fn logger_name(metadata: &Metadata) -> String {
 impl Subscriber for Logger {
     fn enabled(&self, metadata: &Metadata) -> bool {
         !metadata.is_span()
-            && *metadata.level() <= self.most_verbose()
+            && self.outputs.iter().any(|output| output.takes(metadata))
             && *metadata.level() <= self.granular_level(&logger_name(metadata))
     }
 
     fn max_level_hint(&self) -> Option<LevelFilter> {
-        Some(self.most_verbose())
+        self.outputs.iter().map(|output| output.level.max(output.audit_level)).max()
     }
 
     fn event(&self, event: &Event) {
@@ -128,7 +135,7 @@ impl Subscriber for Logger {
         event.record(&mut message);
         let metadata = event.metadata();
         let record = Record::new(metadata, logger_name(metadata), &message.0);
-        for output in self.outputs.iter().filter(|output| *metadata.level() <= output.level) {
+        for output in self.outputs.iter().filter(|output| output.takes(metadata)) {
             let line = output.layout.render(&record);
             let mut sink = output.sink.lock().unwrap_or_else(PoisonError::into_inner);
             // There is nowhere to report that a report failed.

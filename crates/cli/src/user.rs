@@ -8,12 +8,17 @@ use std::path::Path;
 
 use nix::sys::stat::{self, Mode};
 use nix::unistd::{self, Uid, User};
-use saltire_config::{CommonConfig, LogLevel, disk};
+use saltire_config::{CommonConfig, LogLevel, disk, host};
 
 use crate::flags::Failure;
 
 /// Salt's exit code for a user that it cannot become.
 const NO_USER: u8 = 67;
+
+/// Who has started this command, under Salt's name for them.
+pub fn invoker() -> String {
+    saltire_client::sudo_user().unwrap_or_else(|| host::user_name(Uid::current()))
+}
 
 /// Gives up this process's identity for good, unless it is `name` already.
 pub fn become_user(name: &str) -> Result<(), Failure> {

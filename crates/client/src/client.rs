@@ -3,10 +3,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use saltire_config::MasterConfig;
-use saltire_protocol::crypto::random_hex;
+use saltire_protocol::crypto::{Secret, random_hex};
 use saltire_protocol::delivery::State;
 use saltire_protocol::job::{Answer, JobReturn, Verdict};
-use saltire_protocol::local::{self, Matched, Presence, Publish, ReactorRequest, Reply, Request};
+use saltire_protocol::local::{
+    self, Call, Matched, Presence, Proof, Publish, Ran, ReactorRequest, Reply, Request, Run,
+};
 use saltire_protocol::{Jid, MinionId};
 use saltire_target::Target;
 use saltire_value::Value;
@@ -21,12 +23,51 @@ pub struct Client {
     /// If the master may have syndics, only a ping finds all its minions. This is its timeout.
     pub(crate) asks_around: Option<Duration>,
     is_patient: bool,
+    proof: Option<Proof>,
 }
 
 impl Client {
     pub fn new(config: &MasterConfig) -> Self {
         let asks_around = config.order_masters.then_some(config.timeout);
-        Self { socket: config.sock_dir.join(local::SOCKET), asks_around, is_patient: false }
+        Self {
+            socket: config.sock_dir.join(local::SOCKET),
+            asks_around,
+            is_patient: false,
+            proof: None,
+        }
+    }
+
+    /// Acts as a user of `external_auth`, if there is a `proof`.
+    #[must_use]
+    pub fn proven_by(self, proof: Option<Proof>) -> Self {
+        Self { proof, ..self }
+    }
+
+    /// A token that stands for this client's password.
+    pub fn make_token(&self) -> Result<Secret, Error> {
+        match self.ask(&Request::MakeToken)? {
+            Reply::Value(Value::Str(token)) => Ok(Secret::new(token)),
+            other => Err(unexpected(&other)),
+        }
+    }
+
+    /// Has the master run a function, and tells `started` its jid. There is no end unless it waits.
+    pub fn run(
+        &self,
+        run: Run,
+        started: impl FnOnce(&Jid),
+    ) -> Result<Option<Result<Ran, String>>, Error> {
+        let mut connection = self.open(&Request::Run(run))?;
+        let jid = match connection.reply()? {
+            Reply::Started(jid) => jid,
+            other => return Err(unexpected(&other)),
+        };
+        started(&jid);
+        match connection.reply().map_err(|error| error.leaving(Fate::Stored(jid)))? {
+            Reply::Ran(end) => Ok(Some(end)),
+            Reply::Done => Ok(None),
+            other => Err(unexpected(&other)),
+        }
     }
 
     /// For a caller that has seen the master running, and so takes its absence for a restart.
@@ -71,14 +112,14 @@ impl Client {
             match connection.reply() {
                 Ok(Reply::Published { jid, matched }) => break (jid, matched),
                 Ok(other) => return Err(unexpected(&other)),
-                Err(Error::Lost(_)) => connection = Connection::reopen(&self.socket, &request)?,
+                Err(Error::Lost(_)) => connection = self.reopen(&request)?,
                 Err(error) => return Err(error),
             }
         };
         Ok(Published {
             unknown: matched.missing.iter().rev().filter(|_| wait).cloned().collect(),
             connection: (wait && jid.is_some()).then_some(connection),
-            socket: self.socket.clone(),
+            client: self.clone(),
             answered: HashSet::new(),
             jid,
             matched,
@@ -133,12 +174,16 @@ impl Client {
     }
 
     fn open(&self, request: &Request) -> Result<Connection, Error> {
-        match Connection::open(&self.socket, request) {
+        match Connection::open(&self.socket, &Call { proof: self.proof.clone(), request }) {
             Err(absent @ Error::NotRunning(_)) if self.is_patient => {
-                Connection::reopen(&self.socket, request).or(Err(absent))
+                self.reopen(request).or(Err(absent))
             }
             opened => opened,
         }
+    }
+
+    fn reopen(&self, request: &Request) -> Result<Connection, Error> {
+        Connection::reopen(&self.socket, &Call { proof: self.proof.clone(), request })
     }
 }
 
@@ -147,7 +192,7 @@ pub struct Published {
     /// `None` if nothing matched, and so nothing was sent.
     pub jid: Option<Jid>,
     pub matched: Matched,
-    socket: PathBuf,
+    client: Client,
     timeout: Duration,
     connection: Option<Connection>,
     answered: HashSet<MinionId>,
@@ -176,7 +221,7 @@ impl Published {
                 Ok(other) => return Err(unexpected(&other)),
                 Err(Error::Lost(_)) => {
                     let follow = Request::Follow { jid: jid.clone(), timeout: self.timeout };
-                    connection = Connection::reopen(&self.socket, &follow).map_err(stored)?;
+                    connection = self.client.reopen(&follow).map_err(stored)?;
                 }
                 Err(error) => return Err(stored(error)),
             }

@@ -3,7 +3,7 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use saltire_protocol::local::{self, Reply, Request};
+use saltire_protocol::local::{self, Call, Reply, Request};
 use saltire_value::msgpack;
 
 use crate::Error;
@@ -19,24 +19,24 @@ const SALT_SOCKET: &str = "publish_pull.ipc";
 pub(crate) struct Connection(BufReader<UnixStream>);
 
 impl Connection {
-    pub fn open(socket: &Path, request: &Request) -> Result<Self, Error> {
+    pub fn open(socket: &Path, call: &Call<&Request>) -> Result<Self, Error> {
         let mut stream = UnixStream::connect(socket).map_err(|error| match error.kind() {
             io::ErrorKind::PermissionDenied => Error::NotAllowed(socket.to_owned()),
             _ => nobody_at(socket),
         })?;
         stream.set_read_timeout(Some(SILENCE))?;
         stream.set_write_timeout(Some(SILENCE))?;
-        let frame = local::frame(request).map_err(|error| Error::Garbled(error.to_string()))?;
+        let frame = local::frame(call).map_err(|error| Error::Garbled(error.to_string()))?;
         stream.write_all(&frame).map_err(failure)?;
         Ok(Self(BufReader::new(stream)))
     }
 
     /// Opens a connection to a master that has just gone away, once it is back.
-    pub fn reopen(socket: &Path, request: &Request) -> Result<Self, Error> {
+    pub fn reopen(socket: &Path, call: &Call<&Request>) -> Result<Self, Error> {
         let lost = Instant::now();
         while lost.elapsed() < RESTART_TIME {
             std::thread::sleep(Duration::from_millis(50));
-            match Self::open(socket, request) {
+            match Self::open(socket, call) {
                 Err(Error::NotRunning(_) | Error::SaltMaster(_) | Error::Lost(_)) => {}
                 opened => return opened,
             }

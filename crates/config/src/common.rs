@@ -53,6 +53,8 @@ options! {
     sock_dir: PathBuf = "/var/run/salt/{role}";
     /// The size, in bits, of a newly generated RSA key.
     keysize: usize = 2048;
+    /// Deal only with Saltire peers, and never in Salt's own protocol. Salt has no such option.
+    require_native_dialect: bool = false;
     /// The digest for file hashes and key fingerprints.
     hash_type: HashType = "sha256";
     /// Names for compound targets or for lists of minions.

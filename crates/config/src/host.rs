@@ -5,6 +5,7 @@ use std::{env, fs};
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
+use nix::unistd::{Uid, User};
 
 /// `TimeZone::system` lists the whole zone database to learn the zone's name, which is not needed.
 pub fn time_zone() -> TimeZone {
@@ -14,6 +15,11 @@ pub fn time_zone() -> TimeZone {
 
 pub fn now() -> ZonedDateTime {
     ZonedDateTime::new(Timestamp::now(), time_zone())
+}
+
+/// A container may run under a uid that has no name.
+pub fn user_name(uid: Uid) -> String {
+    User::from_uid(uid).ok().flatten().map_or_else(|| uid.to_string(), |user| user.name)
 }
 
 /// The words of each line of a file such as `/etc/hosts`.

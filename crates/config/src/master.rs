@@ -125,6 +125,25 @@ options! {
     /// Ping every minion after a rotation. They take up the new key at once even without this.
     ping_on_rotate: bool = false;
 
+    /// For the local accounts that match each glob or regular expression, what they may publish.
+    publisher_acl: Map = Map::new();
+    /// The `users` who may publish nothing, and the `modules` that nobody may. It holds for root too.
+    publisher_acl_blacklist: Map = Map::new();
+    /// Hold those who use `sudo` to their `publisher_acl`.
+    sudo_acl: bool = false;
+    /// Under `pam` or `file`: what each user, or each group with `%` after its name, may do.
+    external_auth: Map = Map::new();
+    /// Give what `external_auth` lists under `*` even to the users that it names.
+    permissive_acl: bool = false;
+    /// How long a token is good for.
+    token_expire: Duration = 43_200;
+    /// Who may choose their own token's life: everyone, or the users listed under each backend.
+    token_expire_user_override: Value = false;
+    /// Where a command keeps its user's token. By default, `salt_token` in `~/.config` or else in `~`.
+    token_file: Option<PathBuf>;
+    /// The most keys that may wait to be accepted, or be rejected on sight. Salt has no such option.
+    max_pending_keys: usize = 10_000;
+
     /// Raise an event for each attempt to sign in.
     auth_events: bool = true;
     /// Raise an event when a minion's cached data is renewed.

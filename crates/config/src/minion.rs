@@ -90,6 +90,9 @@ options! {
     /// The longest wait before connecting again.
     recon_max: Duration as Milliseconds = 2000;
 
+    /// Execution modules that nothing may call. The states of the same names go with them.
+    disable_modules: Vec<String> = list![];
+
     /// Grains to set, which win over those that are collected.
     grains: Map = Map::new();
     /// Collect the `fqdns` grain, which takes a DNS query for each address.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::Path;
 
-use nix::unistd::{Uid, User};
+use nix::unistd::Uid;
 use saltire_value::merge::{self, Lists};
 use saltire_value::{Map, Value};
 
@@ -43,7 +43,7 @@ impl Settings {
         settings.replace_with(written);
 
         if settings.read::<Option<String>>("user")?.is_none() {
-            settings.values.insert("user", current_user());
+            settings.values.insert("user", crate::host::user_name(Uid::effective()));
         }
         let hash_type = settings.read::<HashType>("hash_type")?;
         settings.values.insert("hash_type", hash_type.as_str());
@@ -79,10 +79,4 @@ impl Settings {
         self.places.extend(later.places);
         self.warnings.extend(later.warnings);
     }
-}
-
-/// A container may run under a uid that has no name.
-fn current_user() -> String {
-    let uid = Uid::effective();
-    User::from_uid(uid).ok().flatten().map_or_else(|| uid.to_string(), |user| user.name)
 }

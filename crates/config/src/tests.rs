@@ -173,17 +173,20 @@ fn a_damaged_schedule_file_does_not_stop_the_minion() {
 #[test]
 fn a_guard_that_is_not_honoured_is_refused_unless_it_is_off() {
     let cases = [
-        ("master", "publisher_acl_blacklist: {users: [guest]}"),
+        ("master", "eauth_acl_module: django"),
         ("master", "transport: tcp"),
         ("master", "master_job_cache: pgjsonb"),
-        ("minion", "disable_modules: [cmd]"),
+        ("minion", "whitelist_modules: [cmd]"),
         ("minion", "sudo_user: deploy"),
     ];
     for (file, line) in cases {
         let key = line.split(':').next().unwrap();
         assert!(refusal(&[(file, line)]).starts_with(&format!("{file}:1: {key}: not supported")));
     }
-    assert_eq!(master("transport: zeromq\nssl:\nexternal_auth: {}\nsudo_acl: false").warnings, []);
+    assert_eq!(
+        master("transport: zeromq\nssl:\neauth_acl_module: ''\nfips_mode: false").warnings,
+        []
+    );
 }
 
 #[test]

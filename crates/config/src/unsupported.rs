@@ -25,13 +25,12 @@ pub(crate) const REFUSALS: &[Refusal] = &[
     Refusal {
         only_for: Some(Role::Master),
         purpose: "guards access",
-        keys: "publisher_acl publisher_acl_blacklist sudo_acl external_auth eauth_acl_module \
-               key_pass signing_key_pass cluster_key_pass",
+        keys: "eauth_acl_module key_pass signing_key_pass cluster_key_pass",
     },
     Refusal {
         only_for: Some(Role::Minion),
         purpose: "guards access",
-        keys: "disable_modules whitelist_modules whitelist_state_modules lock_saltenv sudo_user",
+        keys: "whitelist_modules whitelist_state_modules lock_saltenv sudo_user",
     },
     Refusal {
         only_for: None,

@@ -1,8 +1,8 @@
 //! The bounds on what a template can do.
-//!
-//! They bound each value, not the sum of all values: the host caps the memory of the process.
 
+use std::cell::Cell;
 use std::ops::Deref;
+use std::time::{Duration, Instant};
 
 use saltire_value::MAX_DEPTH;
 
@@ -24,17 +24,41 @@ pub const MAX_TEXT: usize = 64 << 20;
 pub const MAX_PRECISION: usize = 10_000;
 /// Turns of loops and calls of macros and templates in one session.
 pub const MAX_STEPS: usize = 100_000_000;
+/// The bytes that the process may have resident. The other limits bound one value, and this their sum.
+pub const MAX_MEMORY: usize = 2 << 30;
+
+/// A value of fewer bytes or items is too small to be worth a look at the memory.
+const SIZEABLE: usize = 16 << 10;
 
 pub fn check_text(bytes: usize) -> Result<()> {
     if bytes > MAX_TEXT {
         fail!(Limit, "text is longer than the limit of {MAX_TEXT} bytes");
     }
-    Ok(())
+    if bytes < SIZEABLE { Ok(()) } else { check_memory() }
 }
 
 pub fn check_items(count: usize) -> Result<()> {
     if count > MAX_ITEMS {
         fail!(Limit, "a value has more items than the limit of {MAX_ITEMS}");
+    }
+    if count < SIZEABLE { Ok(()) } else { check_memory() }
+}
+
+/// Asks the kernel, but not more often than memory can grow by much.
+pub(crate) fn check_memory() -> Result<()> {
+    thread_local!(static LAST_LOOK: Cell<Instant> = Cell::new(Instant::now()));
+    if LAST_LOOK.get().elapsed() < Duration::from_millis(20) {
+        return Ok(());
+    }
+    LAST_LOOK.set(Instant::now());
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let resident =
+        status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next());
+    if resident
+        .and_then(|it| it.parse().ok())
+        .is_some_and(|kilobytes: usize| kilobytes > MAX_MEMORY >> 10)
+    {
+        fail!(Limit, "rendering takes more memory than the limit of {MAX_MEMORY} bytes");
     }
     Ok(())
 }

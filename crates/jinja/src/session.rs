@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 
 use crate::environment::Variables;
-use crate::limits::{MAX_RECURSION, MAX_STEPS};
+use crate::limits::{MAX_RECURSION, MAX_STEPS, check_memory};
 use crate::run::{self, Captured};
 use crate::value::Undefined;
 use crate::{Args, Environment, Error, ErrorKind, Options, Result, Template, Value};
@@ -125,7 +125,7 @@ impl Session {
             fail!(Limit, "loops and calls took more steps than the limit of {MAX_STEPS}");
         }
         self.steps.set(self.steps.get() + 1);
-        Ok(())
+        if self.steps.get().is_multiple_of(16) { check_memory() } else { Ok(()) }
     }
 
     /// Runs something that a template can make recursive.

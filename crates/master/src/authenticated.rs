@@ -12,12 +12,14 @@ use saltire_transport::Error;
 use saltire_transport::sealed::Receiver;
 use saltire_value::Value;
 
+use crate::audit;
 use crate::daemon::Master;
 
 #[derive(Clone)]
 pub struct Authenticated {
     id: MinionId,
     key: Arc<PublicKey>,
+    pub address: IpAddr,
 }
 
 /// A minion whose handshake was sound, but may have been a replay.
@@ -57,6 +59,9 @@ impl Authenticated {
             None => return Ok((opened, None)),
         };
         if has_own_key && sealed.id.as_ref() != Some(&id) {
+            let (sender, why) =
+                (sealed.id.as_ref().map_or("", MinionId::as_str), "it used its own key");
+            audit::refusal(sender, format_args!("speak for {id}"), why, from);
             return Err(format!("it claimed to be {id} under another id's key"));
         }
         let key = master.accepted.get(&id).ok_or_else(|| format!("no key is accepted for {id}"))?;
@@ -72,17 +77,21 @@ impl Authenticated {
             );
             return Err("its request is too old".into());
         }
-        Ok((opened, Some(Self { id, key })))
+        Ok((opened, Some(Self { id, key, address: from })))
     }
 }
 
 impl Claimant {
     /// Answers the first message of a native handshake, if it was made with the secret of an accepted key.
-    pub fn by_secret(master: &Master, request: &LinkRequest) -> Option<(Self, LinkKeys, Vec<u8>)> {
+    pub fn by_secret(
+        master: &Master,
+        request: &LinkRequest,
+        address: IpAddr,
+    ) -> Option<(Self, LinkKeys, Vec<u8>)> {
         let (id, key) = (request.id.clone(), master.accepted.get(&request.id)?);
         let (keys, reply) =
             request.answer(&LinkSecret::of(&master.identity.key, &id, &key)).ok()?;
-        Some((Self(Authenticated { id, key }), keys, reply))
+        Some((Self(Authenticated { id, key, address }), keys, reply))
     }
 
     /// The first sealed frame is what proves that the minion is there.

@@ -17,10 +17,11 @@ use tokio::task::JoinSet;
 
 use crate::access::Access;
 use crate::bus::Bus;
-use crate::classic::{Broadcast, ClearCommands, Sessions};
+use crate::classic::{Broadcast, ClientFiles, Sessions};
 use crate::identity::Identity;
 use crate::jobs::{Jobs, Keeper};
 use crate::keys::{AcceptedKeys, Admissions, KeyStore};
+use crate::lobby::Lobby;
 use crate::minion_data::Bank;
 use crate::native::{Link, Links, Role};
 use crate::pillar::Pillars;
@@ -36,8 +37,9 @@ pub(crate) struct Master {
     pub access: Access,
     pub admissions: Admissions,
     pub accepted: AcceptedKeys,
+    pub lobby: Arc<Lobby>,
     pub sessions: Sessions,
-    pub clear: ClearCommands,
+    pub clear: ClientFiles,
     pub broadcast: Broadcast,
     pub links: Links,
     pub syndics: Links,
@@ -109,8 +111,9 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     let master = Arc::new(Master {
         admissions: Admissions::new(keys.clone(), Arc::clone(&config)),
         accepted: AcceptedKeys::new(keys),
+        lobby: Lobby::for_this_process(),
         sessions: Sessions::default(),
-        clear: ClearCommands::start(&config)?,
+        clear: ClientFiles::start(&config)?,
         broadcast: Broadcast::start(&config, &identity, &mut tasks)?,
         links: Links::new(presence::recall(&config)),
         syndics: Links::new(Default::default()),
@@ -140,6 +143,7 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     // The ports open last: whoever sees them open can count on all the rest.
     let local_socket = config.sock_dir.join(local::SOCKET);
     let local = saltire_transport::listen_locally(&local_socket)?;
+    commands::set_permissions(&master)?;
     let publish_port = listen(&config, "publish_port", config.publish_port)?;
     let request_port = listen(&config, "ret_port", config.ret_port)?;
     tracing::info!(

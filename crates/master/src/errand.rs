@@ -1,21 +1,27 @@
 //! Errands: runners that the master itself sets off, each in a process that outlives it.
 
 use std::io;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use jiff::{SignedDuration, Timestamp};
 use saltire_config::MasterConfig;
 use saltire_modules::Error;
 use saltire_modules::function::Arguments;
 use saltire_protocol::Jid;
+use saltire_protocol::local::{Family, Ran, Run};
 use saltire_transport::lock;
 use saltire_value::{Map, Value, map};
 use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
 
+use crate::access::{Denial, Operator};
 use crate::child::{Child, Pipes, Role};
 use crate::daemon::Master;
 use crate::orchestration;
 use crate::runners::{self, Console, Outcome};
+
+/// More wait for their turn.
+const OPERATORS_AT_ONCE: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
@@ -59,17 +65,31 @@ pub async fn run(master: &Master, errand: Errand) -> Result<Value, String> {
     run_to_end(master, errand).await.map(|ended| ended.value)
 }
 
-/// What a function that ran to its end has left.
-#[derive(Serialize, Deserialize)]
-pub struct Ended {
-    pub value: Value,
-    /// Not 0 if it reports a failure, as an orchestration with a failed step does.
-    pub retcode: i64,
+/// The same as [`run`], with the return code.
+pub async fn run_to_end(master: &Master, errand: Errand) -> Result<Ran, String> {
+    Child::start(Role::Errand, &master.config).await?.ask(&errand).await?
 }
 
-/// The same as [`run`], with the return code.
-pub async fn run_to_end(master: &Master, errand: Errand) -> Result<Ended, String> {
-    Child::start(Role::Errand, &master.config).await?.ask(&errand).await?
+/// Starts what an operator asks for, if they may. Gives its jid, and its end.
+pub async fn start_for(
+    master: &Arc<Master>,
+    operator: &Operator,
+    run: Run,
+) -> Result<(Jid, impl Future<Output = Result<Ran, String>> + use<>), Denial> {
+    static TURNS: Semaphore = Semaphore::const_new(OPERATORS_AT_ONCE);
+    operator.may_run(&run)?;
+    let (Run { family, fun, positional, keywords, .. }, turn) = (run, TURNS.acquire().await);
+    let (master, user, jid) = (Arc::clone(master), operator.name().to_owned(), new_jid());
+    operator.record(format_args!("ran {fun:?} on the master as job {jid}"));
+    let kind = if family == Family::Wheel { Kind::Wheel } else { Kind::Runner };
+    let arguments = Arguments { positional, keyword: keywords };
+    let errand = Errand { kind, fun, arguments, user, jid: jid.clone() };
+    // A task of its own keeps the turn for as long as the errand runs, even if the caller leaves.
+    let running = tokio::spawn(async move {
+        let _turn = turn;
+        run_to_end(&master, errand).await
+    });
+    Ok((jid, async { running.await.map_err(|error| error.to_string())? }))
 }
 
 /// What the errand's process does.
@@ -78,7 +98,7 @@ pub fn serve(config: MasterConfig, mut pipes: Pipes) -> io::Result<()> {
     let listed = map! { "jid" => &jid, "fun" => &fun, "pid" => std::process::id() };
     let _listing = saltire_minion::Listing::add(&config, &listed);
     let context = runners::Context::new(config, jid, user, Box::new(Log));
-    let ended = |Outcome { value, retcode, .. }| Ended { value, retcode };
+    let ended = |Outcome { value, outputter, retcode }| Ran { value, outputter, retcode };
     let result = match kind {
         Kind::Runner => context.run(&fun, arguments).map(ended),
         Kind::Wheel => context.run_wheel(&fun, arguments).map(ended),
@@ -91,16 +111,16 @@ pub fn serve(config: MasterConfig, mut pipes: Pipes) -> io::Result<()> {
     }
     // The master that would have reported a failure has gone.
     match result {
-        Ok(Ended { retcode: 0, .. }) => {}
-        Ok(Ended { retcode, .. }) => tracing::error!("Job {jid}, {fun}, has return code {retcode}"),
+        Ok(Ran { retcode: 0, .. }) => {}
+        Ok(Ran { retcode, .. }) => tracing::error!("Job {jid}, {fun}, has return code {retcode}"),
         Err(cause) => tracing::error!("Job {jid}, {fun}, failed: {cause}"),
     }
     Ok(())
 }
 
-fn call(context: &runners::Context, fun: &str, arguments: Arguments) -> Result<Ended, Error> {
+fn call(context: &runners::Context, fun: &str, arguments: Arguments) -> Result<Ran, Error> {
     let host = orchestration::host(context, None)?;
-    Ok(Ended { value: host.call(fun, arguments)?, retcode: host.retcode().into() })
+    Ok(Ran { value: host.call(fun, arguments)?, outputter: None, retcode: host.retcode().into() })
 }
 
 /// The console of a runner that nobody watches.

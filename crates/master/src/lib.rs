@@ -1,6 +1,7 @@
 //! The master: keys, dispatch, job store, event bus, file server and runners.
 
 mod access;
+mod audit;
 mod authenticated;
 mod bus;
 mod child;
@@ -12,6 +13,7 @@ mod fetching;
 mod identity;
 mod jobs;
 pub mod keys;
+mod lobby;
 mod maintenance;
 mod mine;
 mod minion_data;

@@ -13,7 +13,8 @@ use saltire_value::{Map, Value, map};
 use tokio::task::block_in_place;
 use tokio::time::{Instant, MissedTickBehavior};
 
-use crate::classic::ClearCommands;
+use crate::access::tokens;
+use crate::classic::ClientFiles;
 use crate::daemon::Master;
 use crate::jobs::{self, Submission};
 use crate::presence;
@@ -56,9 +57,10 @@ pub async fn run(master: Arc<Master>) {
             last_round = Instant::now();
             block_in_place(|| master.pillars.tidy());
             block_in_place(|| master.reactor.iter().for_each(|reactor| reactor.tidy()));
+            report(block_in_place(|| tokens::remove_expired(config)));
             if let Some(age) = config.keep_jobs_seconds {
                 master.jobs.expire(age).await;
-                report(block_in_place(|| ClearCommands::expire_loads(config, age)));
+                report(block_in_place(|| ClientFiles::expire_loads(config, age)));
             }
         }
     }

@@ -23,6 +23,7 @@ mod system;
 #[cfg(test)]
 mod testing;
 
+pub use accounts::crypt::hash_like as password_hash_like;
 pub use context::{
     Context, Events, Host, JobDetails, Outcome, PillarQuery, Progress, Services, Supervisor,
     Unsupervised,

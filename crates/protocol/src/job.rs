@@ -199,8 +199,9 @@ impl JobReturn {
         let Return { value, retcode, success, out } = &self.result;
         let details = self.details.keys().chain(self.details.values());
         let parts = [value, retcode, success].into_iter().chain(details);
-        let depth = 1 + parts.map(depth).max().unwrap_or(0);
-        if let Err(why) = check_extent(&(value, retcode, success, out, &self.details), depth) {
+        if let Err(why) =
+            check_extent(&(value, retcode, success, out, &self.details), Shape::around(parts))
+        {
             self.result =
                 Return::failure(format!("The job ran, but its result cannot be sent: {why}."));
             self.details.retain(|name, value| {
@@ -221,27 +222,43 @@ pub struct Answer {
 /// Checks that a job or a result will still be within the limits inside any message that wraps it.
 /// One that was not would be sent, refused and sent again for ever.
 pub fn check_sendable(value: &Value) -> Result<(), String> {
-    check_extent(value, depth(value))
+    check_extent(value, Shape::of(value))
 }
 
-fn check_extent(content: &impl Serialize, depth: usize) -> Result<(), String> {
+fn check_extent(content: &impl Serialize, Shape { depth, values }: Shape) -> Result<(), String> {
     const DEEPEST: usize = MAX_DEPTH - 10;
     const LARGEST: usize = MAX_MESSAGE - (1 << 20);
+    const MOST: usize = msgpack::MAX_VALUES / 2;
 
     match msgpack::length(content).map_err(|error| error.to_string())? {
         size if size > LARGEST => {
             Err(format!("it is {size} bytes long, and the limit is {LARGEST}"))
         }
+        _ if values > MOST => Err(format!("it holds {values} values, and the limit is {MOST}")),
         _ if depth > DEEPEST => Err(format!("it nests more than {DEEPEST} levels deep")),
         _ => Ok(()),
     }
 }
 
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::List(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Map(map) => 1 + map.keys().chain(map.values()).map(depth).max().unwrap_or(0),
-        _ => 0,
+struct Shape {
+    depth: usize,
+    values: usize,
+}
+
+impl Shape {
+    fn of(value: &Value) -> Self {
+        match value {
+            Value::List(items) => Self::around(items.iter()),
+            Value::Map(map) => Self::around(map.keys().chain(map.values())),
+            _ => Self { depth: 0, values: 1 },
+        }
+    }
+
+    fn around<'a>(parts: impl Iterator<Item = &'a Value>) -> Self {
+        parts.map(Self::of).fold(Self { depth: 1, values: 1 }, |whole, part| Self {
+            depth: whole.depth.max(part.depth + 1),
+            values: whole.values + part.values,
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! What commands on the master's host say to it, over its Unix socket.
 //!
-//! A connection carries one [`Request`] and its [`Reply`] frames. A frame is a 4-byte big-endian
+//! A connection carries one [`Call`] and its [`Reply`] frames. A frame is a 4-byte big-endian
 //! length, and then msgpack.
 
 use std::net::IpAddr;
@@ -11,6 +11,7 @@ use saltire_target::Target;
 use saltire_value::{Map, Value, msgpack};
 use serde::{Deserialize, Serialize};
 
+use crate::crypto::Secret;
 use crate::delivery::relay::{Account, News, Receipt, Relay, Wanted};
 use crate::delivery::{Absence, JournalId, State};
 use crate::job::{Answer, Command, JobReturn};
@@ -25,6 +26,49 @@ pub const KEEPALIVE: Duration = Duration::from_secs(2);
 pub fn frame(message: &impl Serialize) -> Result<Vec<u8>, msgpack::Error> {
     let body = msgpack::serialize(message)?;
     Ok([&u32::try_from(body.len()).unwrap_or(u32::MAX).to_be_bytes()[..], &body].concat())
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Call<R = Request> {
+    /// Without it, the caller is whoever owns its process.
+    pub proof: Option<Proof>,
+    pub request: R,
+}
+
+/// What shows that a caller is one of the users of `external_auth`.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Proof {
+    Password { backend: String, username: String, password: Secret },
+    Token(Secret),
+}
+
+/// Functions that run on the master's own host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Family {
+    Runner,
+    Wheel,
+}
+
+/// A runner or a wheel function, for a caller that may not run it in its own process.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub family: Family,
+    pub fun: String,
+    pub positional: Vec<Value>,
+    pub keywords: Map,
+    /// Whether the caller stays for the result.
+    pub wait: bool,
+}
+
+/// What has come of a [`Run`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Ran {
+    pub value: Value,
+    pub outputter: Option<String>,
+    /// Not 0 if it reports a failure, as an orchestration with a failed step does.
+    pub retcode: i64,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -61,6 +105,10 @@ pub enum Request {
     Reactor(ReactorRequest),
     /// These minions' cached grains or pillars have changed. `Done` comes when that is in force.
     CacheChanged(Vec<MinionId>),
+    /// Answered by `Started`, and then, if it asks to wait, by `Ran`.
+    Run(Run),
+    /// Answered by `Value`: a token that stands for the call's password.
+    MakeToken,
 }
 
 /// What the `reactor` runners ask. A `tag` is a glob.
@@ -153,6 +201,8 @@ pub enum Reply {
     Account(Account),
     News(Vec<(Receipt, News)>),
     Value(Value),
+    Started(Jid),
+    Ran(Result<Ran, String>),
     /// The master is at work, and has nothing to say yet.
     Waiting,
     /// Exactly one comes for each minion.

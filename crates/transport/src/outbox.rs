@@ -32,6 +32,10 @@ impl Outbox {
         self.send_all([message]);
     }
 
+    pub fn is_empty(&self) -> bool {
+        lock(&self.0.queue).messages.is_empty()
+    }
+
     /// Sends one message that is in several pieces.
     pub fn send_all(&self, pieces: impl IntoIterator<Item = Bytes>) {
         let mut queue = lock(&self.0.queue);

@@ -6,11 +6,15 @@
 
 use std::io;
 
+use rmp::Marker;
 use rmp::encode::{self, ByteBuf};
 use rmp_serde::decode;
 use serde::{Deserialize, Serialize};
 
 use crate::{MAX_DEPTH, Map, Value};
+
+/// A value that is one byte long takes up to a hundred once it is unpacked.
+pub const MAX_VALUES: usize = 10_000_000;
 
 const DATETIME_EXTENSION: i8 = 78;
 
@@ -18,6 +22,8 @@ const DATETIME_EXTENSION: i8 = 78;
 pub enum Error {
     #[error("msgpack data nests more than {MAX_DEPTH} levels deep")]
     TooDeep,
+    #[error("msgpack data holds more than {MAX_VALUES} values")]
+    TooMany,
     #[error("bad msgpack: {0}")]
     Decode(decode::Error),
     #[error("cannot be packed: {0}")]
@@ -60,9 +66,43 @@ pub fn length<T: Serialize + ?Sized>(typed: &T) -> Result<usize, Error> {
 
 /// Unpacks a typed value, or a [`Value`] whose `bin` items stay bytes.
 pub fn deserialize<'a, T: Deserialize<'a>>(packed: &'a [u8]) -> Result<T, Error> {
+    let mut rest = packed;
+    if packed.len() > MAX_VALUES
+        && std::iter::from_fn(|| pass_value(&mut rest)).nth(MAX_VALUES).is_some()
+    {
+        return Err(Error::TooMany);
+    }
     let mut reader = rmp_serde::Deserializer::from_read_ref(packed);
     reader.set_max_depth(MAX_DEPTH + 1);
     Ok(T::deserialize(&mut reader)?)
+}
+
+/// Moves past one scalar, or past the start of a list or a map.
+fn pass_value(packed: &mut &[u8]) -> Option<()> {
+    use Marker::*;
+    let marker = Marker::from_u8(*packed.split_off_first()?);
+    let mut length = |width| {
+        Some(packed.split_off(..width)?.iter().fold(0, |sum, byte| sum << 8 | usize::from(*byte)))
+    };
+    let rest = match marker {
+        FixPos(_) | FixNeg(_) | FixMap(_) | FixArray(_) | Null | True | False | Reserved => 0,
+        FixStr(length) => length.into(),
+        U8 | I8 => 1,
+        U16 | I16 | Array16 | Map16 | FixExt1 => 2,
+        FixExt2 => 3,
+        U32 | I32 | F32 | Array32 | Map32 => 4,
+        FixExt4 => 5,
+        U64 | I64 | F64 => 8,
+        FixExt8 => 9,
+        FixExt16 => 17,
+        Str8 | Bin8 => length(1)?,
+        Str16 | Bin16 => length(2)?,
+        Str32 | Bin32 => length(4)?,
+        Ext8 => length(1)? + 1,
+        Ext16 => length(2)? + 1,
+        Ext32 => length(4)? + 1,
+    };
+    packed.split_off(..rest).map(drop)
 }
 
 /// The first value in a stream, and its length in bytes. `None` if it has not all arrived.
@@ -224,6 +264,14 @@ mod tests {
         let nested = |depth| [vec![0x91; depth], vec![0xc0]].concat();
         assert!(from_wire(&nested(MAX_DEPTH)).is_ok());
         assert!(matches!(from_wire(&nested(MAX_DEPTH + 1)), Err(Error::TooDeep)));
+    }
+
+    #[test]
+    fn values_are_counted_before_they_are_unpacked() {
+        let empty_maps = [&b"\xdd\x01\0\0\0"[..], &vec![0x80; 1 << 24]].concat();
+        assert!(matches!(from_wire(&empty_maps), Err(Error::TooMany)));
+        let long = list![1.5, 300, "x".repeat(MAX_VALUES + 1), Value::Bytes(vec![0xff; 300])];
+        assert!(deserialize::<Value>(&pack(&long)).unwrap() == long);
     }
 
     #[test]

@@ -4,6 +4,7 @@
 //! Name its fields as Salt names the options (`config_dir`, `output`), since a Saltfile does.
 //! The flags of a flattened struct called `Unsupported` are refused, each by its name.
 
+mod eauth;
 mod failure;
 mod groups;
 mod parse;
@@ -13,6 +14,7 @@ mod states;
 
 use std::process::ExitCode;
 
+pub use eauth::{EauthFlags, is_privileged};
 pub use failure::Failure;
 pub use groups::{ArgumentFlags, CommonFlags, LogFlags, OutputFlags};
 pub use printer::{Printer, warn};

@@ -21,7 +21,7 @@ impl SaltKey<'_> {
             return Ok(());
         }
 
-        let Changes { ids, faults } = self.keys.change(change, &selection);
+        let Changes { ids, faults } = self.keys.change(change, &selection)?;
         self.report(change, &ids)?;
         if faults.is_empty() { Ok(()) } else { Err(Failure::new(faults.join("\n"))) }
     }
@@ -67,7 +67,9 @@ impl SaltKey<'_> {
 
     fn report(&self, change: Change, changed: &[MinionId]) -> Result<(), Failure> {
         // Salt reports an id once for each key that it now has.
-        let has_denied_key = |id: &&MinionId| self.keys.store.path(KeyState::Denied, id).exists();
+        let has_denied_key = |id: &&MinionId| {
+            self.keys.folders().is_ok_and(|keys| keys.store.path(KeyState::Denied, id).exists())
+        };
         let again = changed.iter().filter(|_| change != Change::Delete).filter(has_denied_key);
         changed.iter().chain(again).try_for_each(|id| {
             self.printer.line(format_args!("Key for minion {id} {}.", change.past_tense()))

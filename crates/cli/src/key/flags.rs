@@ -4,7 +4,7 @@ use clap::builder::BoolishValueParser;
 use clap::{Args, Parser, value_parser};
 use saltire_value::Map;
 
-use crate::flags::{CommonFlags, LogFlags, OutputFlags};
+use crate::flags::{CommonFlags, EauthFlags, LogFlags, OutputFlags};
 
 /// List, accept, reject and delete minions' keys, and make new keys
 ///
@@ -12,6 +12,7 @@ use crate::flags::{CommonFlags, LogFlags, OutputFlags};
 #[derive(Debug, Parser)]
 #[command(name = "salt-key", override_usage = "salt-key [options]")]
 #[command(mut_arg("log_level", |flag| flag.short(None)))]
+#[command(mut_arg("eauth", |flag| flag.short(None)))]
 pub(super) struct Flags {
     /// List the keys in one state: accepted, unaccepted (or pre), rejected, denied, or all
     #[arg(short, long, value_name = "STATE")]
@@ -98,7 +99,9 @@ pub(super) struct Flags {
     #[command(flatten)]
     pub output: OutputFlags,
     #[command(flatten)]
-    log: LogFlags,
+    pub log: LogFlags,
+    #[command(flatten)]
+    pub eauth: EauthFlags,
     #[command(flatten)]
     unsupported: Unsupported,
 }
@@ -135,14 +138,6 @@ pub(super) struct Generation {
 
 #[derive(Args, Debug)]
 struct Unsupported {
-    #[arg(hide = true, long = "auth", aliases = ["eauth", "external-auth"])]
-    eauth: Option<String>,
-    #[arg(hide = true, short = 'T', long = "make-token")]
-    mktoken: bool,
-    #[arg(hide = true, long)]
-    username: Option<String>,
-    #[arg(hide = true, long)]
-    password: Option<String>,
     #[arg(hide = true, long)]
     hard_crash: bool,
 }

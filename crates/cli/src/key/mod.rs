@@ -2,6 +2,7 @@
 
 mod change;
 mod flags;
+mod keyring;
 
 use std::process::ExitCode;
 
@@ -12,6 +13,7 @@ use saltire_minion::key_pair;
 use saltire_value::{Map, map};
 
 use self::flags::Flags;
+use self::keyring::Keyring;
 use crate::flags::{Failure, Printer, warn};
 
 enum Action<'a> {
@@ -26,7 +28,7 @@ enum Action<'a> {
 struct SaltKey<'a> {
     flags: &'a Flags,
     config: &'a MasterConfig,
-    keys: KeyAdmin<'a>,
+    keys: Keyring<'a>,
     printer: Printer,
 }
 
@@ -50,12 +52,24 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     if matches!(action, Action::GenerateKeys(_)) && access(config_dir, AccessFlags::R_OK).is_err() {
         config_dir = &flags.generation.gen_keys_dir;
     }
-    let config = MasterConfig::load(config_dir, flags.overrides())?;
+    let mut config = MasterConfig::load(config_dir, flags.overrides())?;
+    crate::salt::keep_guests_off_the_log(&mut config, &flags.log, "key_logfile");
     crate::logging::init(&config, &config.key_logfile);
     let printer = Printer::new(&flags.output, &config)?;
-    crate::user::become_user(&config.user)?;
+    let user = crate::user::invoker();
+    let keys = match flags.eauth.client(&config)? {
+        Some(client) => Keyring::Wheel(client),
+        None => {
+            crate::user::become_user(&config.user)?;
+            Keyring::Folders(KeyAdmin::new(
+                &config,
+                &user,
+                format!("salt-key, process {}", std::process::id()),
+            ))
+        }
+    };
 
-    let command = SaltKey { flags: &flags, keys: KeyAdmin::new(&config), config: &config, printer };
+    let command = SaltKey { flags: &flags, keys, config: &config, printer };
     match command.perform(action) {
         Err(_) if flags.quiet => Ok(ExitCode::FAILURE),
         outcome => outcome.map(|()| ExitCode::SUCCESS),
@@ -123,7 +137,7 @@ impl SaltKey<'_> {
 
     fn generate_signature(&self) -> Result<(), Failure> {
         let flags = &self.flags.generation;
-        self.keys.sign(&Signing {
+        self.keys.folders()?.sign(&Signing {
             private: flags.r#priv.as_deref(),
             public: flags.r#pub.as_deref(),
             folder: flags.signature_path.as_deref(),

@@ -1,4 +1,4 @@
-//! `salt-run`: runs a runner, here in this process.
+//! `salt-run`: runs a runner, here in this process unless the master has to vouch for its user.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -6,16 +6,20 @@ use std::rc::Rc;
 
 use clap::Parser;
 use jiff::Timestamp;
-use nix::unistd::{Uid, User};
-use saltire_master::runners::{Console, Context};
+use saltire_client::Client;
+use saltire_master::runners::{Console, Context, Outcome};
 use saltire_modules::Error;
 use saltire_modules::function::Arguments;
 use saltire_protocol::Jid;
+use saltire_protocol::local::{Family, Ran, Run};
 use saltire_value::pattern::Glob;
 use saltire_value::{Value, args, map};
 
-use crate::flags::{ArgumentFlags, CommonFlags, Failure, LogFlags, OutputFlags, Printer, warn};
-use crate::salt::{EauthFlags, load_config};
+use crate::flags::{
+    ArgumentFlags, CommonFlags, EauthFlags, Failure, LogFlags, OutputFlags, Printer, warn,
+};
+use crate::salt::load_config;
+use crate::user::invoker;
 
 /// Runs a function on the master's host: orchestrates, looks up jobs, checks on minions, or watches events.
 #[derive(Debug, Parser)]
@@ -54,8 +58,6 @@ struct Flags {
     profiling_enabled: bool,
     #[arg(hide = true, long)]
     profiling_path: Option<String>,
-    #[command(flatten)]
-    eauth: EauthFlags,
 
     #[command(flatten)]
     arguments: ArgumentFlags,
@@ -65,6 +67,8 @@ struct Flags {
     output: OutputFlags,
     #[command(flatten)]
     log: LogFlags,
+    #[command(flatten)]
+    eauth: EauthFlags,
 }
 
 fn timed_jid(text: &str) -> Result<Jid, &'static str> {
@@ -77,7 +81,6 @@ pub fn main() -> ExitCode {
 }
 
 fn run(flags: Flags) -> Result<ExitCode, Failure> {
-    flags.eauth.refuse()?;
     Failure::refuse_unsupported(&[
         ("--hard-crash", flags.hard_crash),
         ("--enable-profiling", flags.profiling_enabled),
@@ -85,17 +88,25 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     ])?;
     let config = load_config(&flags.common, &flags.log, flags.timeout)?;
     let printer = Printer::new(&flags.output, &config)?;
-    let jid = flags.jid.unwrap_or_else(|| Jid::at(Timestamp::now()));
+    let jid = flags.jid.clone().unwrap_or_else(|| Jid::at(Timestamp::now()));
     let printer = Rc::new(printer);
     let screen = Screen { printer: Rc::clone(&printer), quiet: flags.quiet };
     let new_context =
-        || Context::new(config.clone(), jid.clone(), user(), Box::new(screen.clone()));
+        || Context::new(config.clone(), jid.clone(), invoker(), Box::new(screen.clone()));
     let (name, words) = match (flags.words.split_first(), flags.doc) {
         (None, _) => return print_help(&printer, &new_context(), "*"),
         (Some((name, [])), true) => return print_help(&printer, &new_context(), name),
         (Some(_), true) => return Err(Failure::usage("-d takes at most one module or function")),
         (Some(call), false) => call,
     };
+
+    let parsed = args::Arguments::parse(words, &flags.arguments.no_parse());
+    let args::Arguments { positional, keywords } = args::split(parsed.into_wire());
+    if let Some(client) = flags.eauth.client(&config)? {
+        let (fun, wait) = (name.clone(), !flags.r#async);
+        let run = Run { family: Family::Runner, fun, positional, keywords, wait };
+        return run_in_master(&client, run, &flags, config.show_jid, &printer);
+    }
 
     if config.show_jid {
         printer.line(format_args!("jid: {jid}"))?;
@@ -105,15 +116,9 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
         detach(&printer, &jid)?;
     }
     let context = new_context();
-    let parsed = args::Arguments::parse(words, &flags.arguments.no_parse());
-    let args::Arguments { positional, keywords } = args::split(parsed.into_wire());
     let error = match context.run(name, Arguments { positional, keyword: keywords }) {
-        Ok(outcome) => {
-            if !flags.quiet {
-                printer.print(&outcome.value, outcome.outputter.as_deref(), 0)?;
-            }
-            // Only the low byte reaches the shell, and 256 must not pass for success.
-            return Ok((outcome.retcode as u8).max((outcome.retcode != 0).into()).into());
+        Ok(Outcome { value, outputter, retcode }) => {
+            return conclude(&Ran { value, outputter, retcode }, &flags, &printer);
         }
         Err(error) => error,
     };
@@ -126,8 +131,49 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     }))
 }
 
+/// For a user of `external_auth`, whose own process may do nothing.
+fn run_in_master(
+    client: &Client,
+    run: Run,
+    flags: &Flags,
+    show_jid: bool,
+    printer: &Printer,
+) -> Result<ExitCode, Failure> {
+    if flags.jid.is_some() || flags.timeout.is_some() {
+        return Err(Failure::usage("--jid and --timeout cannot be used with --auth or a token"));
+    }
+    let mut told = Ok(());
+    let end = client.run(run, |jid| {
+        if flags.r#async {
+            told = say_where_to_look(printer, jid);
+        } else if show_jid {
+            told = printer.line(format_args!("jid: {jid}"));
+        }
+    })?;
+    told?;
+    end.map_or(Ok(ExitCode::SUCCESS), |end| conclude(&end.map_err(Failure::new)?, flags, printer))
+}
+
+fn conclude(
+    Ran { value, outputter, retcode }: &Ran,
+    flags: &Flags,
+    printer: &Printer,
+) -> Result<ExitCode, Failure> {
+    if !flags.quiet {
+        printer.print(value, outputter.as_deref(), 0)?;
+    }
+    // Only the low byte reaches the shell, and 256 must not pass for success.
+    Ok((*retcode as u8).max((*retcode != 0).into()).into())
+}
+
 /// Ends the command, and returns in a process that has no terminal.
 fn detach(printer: &Printer, jid: &Jid) -> Result<(), Failure> {
+    say_where_to_look(printer, jid)?;
+    io::stdout().flush()?;
+    Ok(nix::unistd::daemon(true, false).map_err(io::Error::from)?)
+}
+
+fn say_where_to_look(printer: &Printer, jid: &Jid) -> Result<(), Failure> {
     warn(format_args!(
         "Running in asynchronous mode. For the result, run: salt-run jobs.lookup_jid {jid}\n\
          This execution is running under tag salt/run/{jid}"
@@ -135,8 +181,7 @@ fn detach(printer: &Printer, jid: &Jid) -> Result<(), Failure> {
     if printer.is_json() {
         printer.print(&map! { "jid" => jid }.into(), None, 0)?;
     }
-    io::stdout().flush()?;
-    Ok(nix::unistd::daemon(true, false).map_err(io::Error::from)?)
+    Ok(())
 }
 
 /// `wanted` is a runner, a module or a glob.
@@ -159,13 +204,6 @@ fn print_help(printer: &Printer, context: &Context, wanted: &str) -> Result<Exit
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn user() -> String {
-    saltire_client::sudo_user().unwrap_or_else(|| {
-        let uid = Uid::current();
-        User::from_uid(uid).ok().flatten().map_or_else(|| uid.to_string(), |user| user.name)
-    })
 }
 
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use saltire_client::BatchSize;
 use saltire_value::{Map, args, map};
 
 use super::targeting::{MoreTargetFlags, TargetFlags};
-use crate::flags::{ArgumentFlags, CommonFlags, Failure, LogFlags, OutputFlags};
+use crate::flags::{ArgumentFlags, CommonFlags, EauthFlags, Failure, LogFlags, OutputFlags};
 
 /// Runs a function on minions, and shows what each of them answers.
 #[derive(Debug, Parser)]
@@ -102,6 +102,8 @@ pub struct Flags {
     #[command(flatten)]
     pub log: LogFlags,
     #[command(flatten)]
+    pub eauth: EauthFlags,
+    #[command(flatten)]
     pub unsupported: Unsupported,
 }
 
@@ -166,43 +168,16 @@ pub struct Unsupported {
     config_dump: bool,
     #[arg(hide = true, long)]
     hard_crash: bool,
-    #[command(flatten)]
-    eauth: EauthFlags,
 }
 
 impl Unsupported {
     pub fn refuse(&self) -> Result<(), Failure> {
-        self.eauth.refuse()?;
         Failure::refuse_unsupported(&[
             ("--module-executors", self.module_executors.is_some()),
             ("--executor-opts", self.executor_opts.is_some()),
             ("--start-event", self.start_event),
             ("--config-dump", self.config_dump),
             ("--hard-crash", self.hard_crash),
-        ])
-    }
-}
-
-/// Salt's flags for external authentication.
-#[derive(Args, Debug)]
-pub struct EauthFlags {
-    #[arg(hide = true, short = 'a', long = "auth", aliases = ["eauth", "external-auth"])]
-    eauth: Option<String>,
-    #[arg(hide = true, short = 'T', long = "make-token")]
-    mktoken: bool,
-    #[arg(hide = true, long)]
-    username: Option<String>,
-    #[arg(hide = true, long)]
-    password: Option<String>,
-}
-
-impl EauthFlags {
-    pub fn refuse(&self) -> Result<(), Failure> {
-        Failure::refuse_unsupported(&[
-            ("-a/--auth", self.eauth.is_some()),
-            ("-T/--make-token", self.mktoken),
-            ("--username", self.username.is_some()),
-            ("--password", self.password.is_some()),
         ])
     }
 }

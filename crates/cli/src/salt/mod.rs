@@ -14,18 +14,17 @@ mod words;
 use std::process::ExitCode;
 
 use saltire_client::{BatchSize, Batching, Client};
-use saltire_config::MasterConfig;
+use saltire_config::{LogLevel, MasterConfig};
 use saltire_protocol::local::{Matched, Publish};
 use saltire_target::Target;
 use saltire_value::args::Arguments;
 use saltire_value::{Map, Value};
 
-pub(crate) use self::flags::EauthFlags;
 use self::flags::Flags;
 use self::interrupt::Sent;
 pub(crate) use self::report::{nothing_matched, shown};
 pub(crate) use self::targeting::{TargetFlags, expand};
-use crate::flags::{CommonFlags, Failure, LogFlags, Printer, warn};
+use crate::flags::{CommonFlags, Failure, LogFlags, Printer, is_privileged, warn};
 
 pub fn main() -> ExitCode {
     crate::flags::run(|flags| run(flags).map(|()| ExitCode::SUCCESS))
@@ -50,12 +49,13 @@ fn run(mut flags: Flags) -> Result<(), Failure> {
         return Err(Failure::with_code(words::INCOMPLETE, words::NO_TARGET));
     };
     let target = flags.target.target(expression, flags.more_targets.kind())?;
-    let sent = Sent::report_on_interrupt()?;
     let config = load_config(&flags.common, &flags.log, flags.timeout)?;
     let target = expand(&target, &config)?;
     let mut printer = Printer::new(&flags.output, &config)?;
     printer.filter_states_by(&Arguments::parse(rest, &flags.arguments.no_parse()).keywords);
-    let salt = Salt { client: Client::new(&config), flags, config, printer, sent };
+    let client = flags.eauth.client(&config)?.unwrap_or_else(|| Client::new(&config));
+    let sent = Sent::report_on_interrupt()?;
+    let salt = Salt { client, flags, config, printer, sent };
     if salt.flags.preview_target {
         return salt.preview(&target);
     }
@@ -76,9 +76,17 @@ pub(crate) fn load_config(
     if let Some(seconds @ 1..) = timeout {
         overrides.insert("timeout", seconds);
     }
-    let config = MasterConfig::load(&common.config_dir, overrides)?;
+    let mut config = MasterConfig::load(&common.config_dir, overrides)?;
+    keep_guests_off_the_log(&mut config, log, "log_file");
     crate::logging::init(&config, &config.log_file);
     Ok(config)
+}
+
+/// They cannot write to the master's, and need no warning of that. The master logs what they do.
+pub(crate) fn keep_guests_off_the_log(config: &mut MasterConfig, log: &LogFlags, option: &str) {
+    if !is_privileged(config) && !log.overrides(option).contains_key(option) {
+        config.log_level_logfile = Some(LogLevel::Quiet);
+    }
 }
 
 impl Salt {

@@ -1,18 +1,28 @@
-//! What minions may ask for beyond their own affairs: `peer`, `peer_run` and `mine_get`.
+//! Who may do what: people on the master's host, and minions beyond their own affairs.
 
-mod peer;
+mod htpasswd;
+mod jobs;
+mod operator;
+pub mod pam;
+mod password_file;
+mod rule;
+pub mod tokens;
+mod users;
 
 use saltire_config::MasterConfig;
-use saltire_target::{Target, TargetKind};
 use saltire_value::pattern::{Regex, python_regex};
 use saltire_value::{Map, Value, python};
 
-pub use self::peer::Rule;
+pub use self::jobs::{authorise_job, check_for_guessing};
+pub use self::operator::{Denial, Operator, groups_of};
+pub use self::rule::Rule;
+use self::users::Users;
 
 /// Before a minion's id, the user of a job or a runner that it has asked for. No account has a colon.
 pub const PEER_USER: &str = "peer:";
 
 pub struct Access {
+    pub users: Users,
     pub peer: Grants<Rule>,
     pub peer_run: Grants<Regex>,
     /// Without it, any entry may be read.
@@ -23,12 +33,22 @@ impl Access {
     /// Fails on anything that would not be enforced as it is written.
     pub fn new(config: &MasterConfig) -> Result<Self, String> {
         const EXPANDED: &str = "auth.enable_expanded_auth_matching";
-        if !config.peer.is_empty() && config.raw.get(EXPANDED).is_some_and(Value::is_truthy) {
-            return Err(format!("`peer` cannot be enforced under `{EXPANDED}`"));
+        let lists = [
+            ("peer", &config.peer),
+            ("publisher_acl", &config.publisher_acl),
+            ("external_auth", &config.external_auth),
+        ];
+        if let Some((option, _)) = lists.iter().find(|(_, list)| !list.is_empty())
+            && config.raw.get(EXPANDED).is_some_and(Value::is_truthy)
+        {
+            return Err(format!("`{option}` cannot be enforced under `{EXPANDED}`"));
         }
         let mine_get = config.mine_get.as_ref().map(|it| Grants::read("mine_get", it, pattern));
         Ok(Self {
-            peer: Grants::read("peer", &config.peer, |it| Rule::read(it, &config.nodegroups))?,
+            users: Users::new(config)?,
+            peer: Grants::read("peer", &config.peer, |it| {
+                Rule::for_jobs(it, &config.nodegroups, "peer_run")
+            })?,
             peer_run: Grants::read("peer_run", &config.peer_run, pattern)?,
             mine_get: mine_get.transpose()?,
         })
@@ -64,31 +84,6 @@ impl Grants<Regex> {
     pub fn allow(&self, id: &str, name: &str) -> bool {
         self.to(id).any(|names| starts(names, name))
     }
-}
-
-/// Fails for a target with which a minion could spell out another's pillar, a letter at a time.
-pub fn check_for_guessing(target: &Target) -> Result<(), String> {
-    let has_wildcard = |text: &str| text.contains(['*', '?', '[']);
-    let guesses = |word: &str| {
-        let mut letters = word.chars();
-        let letter = letters.next();
-        // A delimiter may stand between the letter and the `@`.
-        let is_typed = letters.take(2).any(|it| it == '@');
-        is_typed && (letter == Some('J') || letter == Some('I') && has_wildcard(word))
-    };
-    let is_guess = match (target.kind, &target.expression) {
-        (TargetKind::PillarPcre, _) => true,
-        (TargetKind::Pillar, Value::Str(text)) => has_wildcard(text),
-        (TargetKind::Compound, Value::Str(text)) => text.split(python::is_space).any(guesses),
-        (TargetKind::Compound, Value::List(words)) => {
-            words.iter().any(|it| guesses(&python::str(it)))
-        }
-        _ => false,
-    };
-    if is_guess {
-        return Err("a minion may match pillars only exactly, and not by a pattern".into());
-    }
-    Ok(())
 }
 
 /// As Python's `re.match`. A pattern that takes too many steps grants nothing.

@@ -1,5 +1,6 @@
-//! One item of the `peer` option: which functions may be published, to whom, with which arguments.
+//! One item of an access list: which functions may be run, where, and with which arguments.
 
+use saltire_protocol::local::Family;
 use saltire_target::{Matcher, Target, TargetKind};
 use saltire_value::args::Arguments;
 use saltire_value::pattern::Regex;
@@ -8,9 +9,15 @@ use saltire_value::{Map, Value, python};
 use super::{expected, pattern, starts};
 
 pub struct Rule {
-    /// Without it, any minion may be a target.
-    pub targets: Option<Matcher>,
+    place: Place,
     calls: Vec<Call>,
+}
+
+enum Place {
+    AnyMinion,
+    Minions(Matcher),
+    /// What follows an `@`: `runner`, `wheel`, or the name of a module of either.
+    Master(String),
 }
 
 struct Call {
@@ -28,23 +35,61 @@ struct Limit {
 
 impl Rule {
     pub(super) fn read(item: &Value, nodegroups: &Map) -> Result<Self, String> {
-        let Some((targets, calls)) = sole_entry(item)? else {
-            return Ok(Self { targets: None, calls: vec![Call::read(item)?] });
+        let on_master =
+            |name: &Value| Some(Place::Master(name.as_str()?.strip_prefix('@')?.into()));
+        let Some((place, calls)) = sole_entry(item)? else {
+            return Ok(match on_master(item) {
+                Some(place) => Self { place, calls: vec![Call::read(&".*".into())?] },
+                None => Self { place: Place::AnyMinion, calls: vec![Call::read(item)?] },
+            });
         };
-        let targets = match targets.as_str() {
-            Some("*") => None,
-            Some(runners) if runners.starts_with('@') => {
-                return Err(format!("'{runners}' is not a target; runners go under `peer_run`"));
-            }
-            _ => {
-                Some(Matcher::new(&Target::new(TargetKind::Compound, targets.clone()), nodegroups))
-            }
+        let place = match on_master(place) {
+            Some(place) => place,
+            None if place.as_str() == Some("*") => Place::AnyMinion,
+            None => Matcher::new(&Target::new(TargetKind::Compound, place.clone()), nodegroups)
+                .map(Place::Minions)
+                .map_err(|error| error.to_string())?,
         };
-        let targets = targets.transpose().map_err(|error| error.to_string())?;
-        Ok(Self { targets, calls: each(calls, Call::read)? })
+        Ok(Self { place, calls: each(calls, Call::read)? })
     }
 
-    pub fn allows(&self, function: &str, arguments: &Arguments) -> bool {
+    /// The same, for a list that grants only jobs. `instead` is the option that grants runners.
+    pub(super) fn for_jobs(item: &Value, nodegroups: &Map, instead: &str) -> Result<Self, String> {
+        match Self::read(item, nodegroups)? {
+            Self { place: Place::Master(name), .. } => {
+                Err(format!("'@{name}' is not a target; runners go under `{instead}`"))
+            }
+            rule => Ok(rule),
+        }
+    }
+
+    pub fn is_for_jobs(&self) -> bool {
+        !matches!(self.place, Place::Master(_))
+    }
+
+    /// The minions that a job must keep to. Without them, it may reach any.
+    pub fn bounds(&self) -> Option<&Matcher> {
+        if let Place::Minions(bounds) = &self.place { Some(bounds) } else { None }
+    }
+
+    pub fn allows_job(&self, function: &str, arguments: &Arguments) -> bool {
+        self.is_for_jobs() && self.allows(function, arguments)
+    }
+
+    pub fn allows_on_master(&self, family: Family, function: &str, arguments: &Arguments) -> bool {
+        let (Place::Master(name), Some((module, within))) = (&self.place, function.split_once('.'))
+        else {
+            return false;
+        };
+        match (name.as_str(), family) {
+            ("runner" | "runners", Family::Runner) | ("wheel" | "wheels", Family::Wheel) => {
+                self.allows(function, arguments)
+            }
+            _ => name == module && self.allows(within, arguments),
+        }
+    }
+
+    fn allows(&self, function: &str, arguments: &Arguments) -> bool {
         let mut calls = self.calls.iter().filter(|call| starts(&call.functions, function));
         calls.any(|call| call.limits.iter().any(|limit| limit.admits(arguments)))
     }

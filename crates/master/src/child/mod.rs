@@ -31,10 +31,12 @@ pub enum Role {
     Reactions,
     Errand,
     Returner,
+    Pam,
 }
 
 impl Role {
-    const ALL: [Self; 4] = [Self::Pillars, Self::Reactions, Self::Errand, Self::Returner];
+    const ALL: [Self; 5] =
+        [Self::Pillars, Self::Reactions, Self::Errand, Self::Returner, Self::Pam];
 
     /// The first argument of a `salt-master` that is to be such a child.
     fn flag(self) -> &'static str {
@@ -43,6 +45,7 @@ impl Role {
             Self::Reactions => "--render-reactions",
             Self::Errand => "--run-errand",
             Self::Returner => "--run-returner",
+            Self::Pam => "--ask-pam",
         }
     }
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Role, frame};
-use crate::{errand, pillar, reactor, returners};
+use crate::{access, errand, pillar, reactor, returners};
 
 /// This process, if a master has started it as its child.
 pub struct ChildProcess {
@@ -38,6 +38,7 @@ impl ChildProcess {
             Role::Reactions => c"salt-reactor",
             Role::Errand => c"salt-runner",
             Role::Returner => c"salt-returner",
+            Role::Pam => c"salt-pam",
         })?;
         // The commands that templates and runners start must not get at the pipes.
         let mut input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
@@ -55,6 +56,7 @@ impl ChildProcess {
             Role::Reactions => reactor::serve(&self.config, self.pipes),
             Role::Errand => errand::serve(self.config, self.pipes),
             Role::Returner => returners::serve(self.config, self.pipes),
+            Role::Pam => access::pam::serve(self.pipes),
         }
     }
 }

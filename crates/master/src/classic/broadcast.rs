@@ -134,6 +134,8 @@ impl Broadcast {
         let listen = async {
             loop {
                 match reader.next().await {
+                    // Any bytes show that the master lives, and a stranger must not pile up answers.
+                    Ok(Item::Ping(_)) if !outbox.is_empty() => {}
                     Ok(Item::Ping(context)) => outbox.send(zmtp::pong(&context).into()),
                     Ok(item) => {
                         if let Some(it) = lock(subscribers)

@@ -2,6 +2,7 @@
 
 mod broadcast;
 mod clear;
+mod client_files;
 mod sessions;
 mod sign_in;
 
@@ -9,7 +10,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 pub use broadcast::Broadcast;
-pub use clear::ClearCommands;
+pub use client_files::ClientFiles;
 use saltire_protocol::classic::{BAD_LOAD, Envelope, Opened, Sealed};
 use saltire_protocol::native::LINK_COMMAND;
 use saltire_value::{Map, Value, from_value, msgpack};
@@ -33,10 +34,10 @@ pub async fn answer(
     let reply = match load.get_str("cmd").unwrap_or_default() {
         "_auth" => return sign_in::answer(master, load, version, peer).await,
         // The secret was not known, and the minion will sign in.
-        LINK_COMMAND => Map::new(),
+        LINK_COMMAND => Map::new().into(),
         _ => clear::answer(master, load, peer, is_local).await,
     };
-    Some(msgpack::to_wire(&reply.into()))
+    Some(msgpack::to_wire(&reply))
 }
 
 async fn answer_sealed(

@@ -119,6 +119,10 @@ impl Sessions {
         lock(&self.0).get(minion).map(|session| session.heard)
     }
 
+    pub fn has_one_at(&self, address: IpAddr) -> bool {
+        lock(&self.0).values().any(|session| session.heard.1 == address)
+    }
+
     pub fn addresses(&self) -> Vec<(MinionId, IpAddr)> {
         lock(&self.0).iter().map(|(minion, session)| (minion.clone(), session.heard.1)).collect()
     }

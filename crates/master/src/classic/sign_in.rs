@@ -1,6 +1,7 @@
 //! Answering `_auth`, for minions of both dialects.
 
 use std::error::Error;
+use std::fmt::Display;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use saltire_value::{Map, map};
 
 use crate::daemon::Master;
 use crate::keys::Decision;
-use crate::presence;
+use crate::{audit, presence};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
@@ -81,15 +82,19 @@ fn judge(
 ) -> Result<std::result::Result<(MinionId, Arc<PublicKey>), Refusal>> {
     let presented =
         || Result::Ok((request.id.parse::<MinionId>()?, PublicKey::from_pem(&request.pem)?));
-    let Ok((id, key)) =
-        presented().inspect_err(|error| tracing::warn!("Refused a sign-in from {peer}: {error}"))
-    else {
+    let refuse =
+        |why: &dyn Display| audit::refusal(format_args!("{:?}", request.id), "sign in", why, peer);
+    let Ok((id, key)) = presented().inspect_err(|error| refuse(error)) else {
         return Ok(Err(Refusal::Rejected));
     };
+    if master.config.require_native_dialect && !request.offers_native() {
+        refuse(&"it speaks only Salt's protocol, and `require_native_dialect` is on");
+        return Ok(Err(Refusal::Rejected));
+    }
     let is_full = presence::is_full_without(master, &id);
-    let decision =
-        (!is_full).then(|| master.admissions.decide(&id, &key, request.autosign_grains.as_ref()));
-    let (act, refusal) = match decision.transpose()? {
+    let decide =
+        || master.admissions.decide(&id, &key, request.autosign_grains.as_ref(), peer.ip());
+    let (act, refusal) = match (!is_full).then(decide).transpose()?.flatten() {
         None => ("full", Some(Refusal::Full)),
         Some(Decision::Accepted) => ("accept", None),
         Some(Decision::Pending) => ("pend", Some(Refusal::Pending)),
@@ -101,9 +106,13 @@ fn judge(
             &id,
             format!("a host at {} has its id with another key, and was denied", peer.ip()),
         );
-        tracing::warn!("Denied a sign-in from {peer}: another key is on file for {id}");
-    } else {
-        tracing::info!("Sign-in of {id} from {peer}: {act}");
+    }
+    match act {
+        "denied" => refuse(&format_args!("another key is on file for {id}")),
+        "reject" => refuse(&"its key is rejected"),
+        "full" if is_full => refuse(&"`max_minions` has been reached"),
+        "full" => refuse(&"`max_pending_keys` has been reached"),
+        _ => tracing::info!("Sign-in of {id} from {peer}: {act}"),
     }
     if master.config.auth_events {
         let result = matches!(refusal, None | Some(Refusal::Pending));

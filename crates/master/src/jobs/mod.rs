@@ -23,6 +23,7 @@ use saltire_value::{Map, list};
 pub use settle::settle;
 use tokio::sync::{mpsc, oneshot, watch};
 
+use crate::audit;
 use crate::daemon::Master;
 use crate::native::Link;
 use crate::targeting::{self, Resolved};
@@ -35,6 +36,8 @@ pub struct Submission {
     pub command: Command,
     pub target: Target,
     pub user: String,
+    /// Where it was asked for, as the audit record puts it.
+    pub from: String,
     pub options: Map,
     pub token: Option<String>,
     pub jid: Option<Jid>,
@@ -49,6 +52,7 @@ impl Submission {
             command,
             target,
             user,
+            from: "the master itself".into(),
             options: Map::new(),
             token: None,
             jid: None,
@@ -135,7 +139,8 @@ pub struct Jobs {
 
 /// Publishes a job, unless its target matches no minion.
 pub async fn publish(master: &Arc<Master>, submission: Submission) -> Result<Published, String> {
-    let Submission { command, target, options, .. } = &submission;
+    let Submission { command, target, options, user, from, .. } = &submission;
+    check_blacklist(master, user, command, from)?;
     check_sendable(&list![
         command.fun(),
         command.arg(),
@@ -153,11 +158,32 @@ pub async fn relay(
     upstream: String,
     relay: Relay,
 ) -> Result<Option<Account>, String> {
-    let resolved = targeting::resolve(master, relay.job.target.clone()).await;
+    let Job { command, target, user, .. } = &*relay.job;
+    let resolved = match check_blacklist(master, user, command, &upstream) {
+        Ok(()) => targeting::resolve(master, target.clone()).await,
+        Err(why) => Err(why),
+    };
     master
         .jobs
         .ask(|reply| Task::Above(FromAbove::Relay { upstream, relay, resolved, reply }))
         .await
+}
+
+/// It holds whoever asks: an operator, a reactor, a minion, or a master above.
+pub fn check_blacklist(
+    master: &Master,
+    user: &str,
+    command: &Command,
+    from: &str,
+) -> Result<(), String> {
+    master.access.users.check_blacklist(user, command).inspect_err(|why| {
+        audit::refusal(
+            format_args!("User {user}"),
+            format_args!("publish {:?}", command.names()),
+            why,
+            from,
+        )
+    })
 }
 
 impl Jobs {

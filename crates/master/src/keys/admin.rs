@@ -10,7 +10,7 @@ use saltire_value::pattern::Glob;
 use saltire_value::{Map, Value, map};
 
 use super::{KeyState, KeyStore};
-use crate::forget_minion;
+use crate::{audit, forget_minion};
 
 /// Ids by state.
 pub type Selection = Vec<(KeyState, Vec<MinionId>)>;
@@ -68,11 +68,14 @@ struct Changed<'a> {
 pub struct KeyAdmin<'a> {
     pub(super) config: &'a MasterConfig,
     pub store: KeyStore,
+    /// Who acts, and through what, for the audit record.
+    user: &'a str,
+    means: String,
 }
 
 impl<'a> KeyAdmin<'a> {
-    pub fn new(config: &'a MasterConfig) -> Self {
-        Self { config, store: KeyStore::new(&config.pki_dir) }
+    pub fn new(config: &'a MasterConfig, user: &'a str, means: String) -> Self {
+        Self { config, store: KeyStore::new(&config.pki_dir), user, means }
     }
 
     /// Every id in each of `states`.
@@ -230,6 +233,10 @@ impl<'a> KeyAdmin<'a> {
     fn tell_master(&self, change: Change, changed: &[Changed]) -> Result<(), String> {
         if changed.is_empty() {
             return Ok(());
+        }
+        for Changed { id, .. } in changed {
+            let what = format_args!("{} the key of {id}", change.past_tense());
+            audit::deed(format_args!("User {}", self.user), what, &self.means);
         }
         let rotate = self.config.rotate_aes_key && changed.iter().any(|key| key.revokes);
         let bus = EventBus::new(self.config);

@@ -1,9 +1,10 @@
 //! What becomes of a key that a minion presents.
 
 use std::io;
+use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 
-use saltire_config::MasterConfig;
+use saltire_config::{MasterConfig, disk};
 use saltire_protocol::MinionId;
 use saltire_protocol::crypto::{PublicKey, normalise_pem};
 use saltire_transport::lock;
@@ -11,6 +12,7 @@ use saltire_value::Map;
 
 use super::KeyState::{self, Accepted, Denied, Pending, Rejected};
 use super::{KeyStore, autosign};
+use crate::audit;
 
 /// The state that the presented key is in afterwards.
 pub type Decision = KeyState;
@@ -26,12 +28,14 @@ impl Admissions {
         Self { store: Mutex::new(store), config }
     }
 
+    /// `None` if there is no room for another key that is not accepted.
     pub fn decide(
         &self,
         id: &MinionId,
         key: &PublicKey,
         grains: Option<&Map>,
-    ) -> io::Result<Decision> {
+        from: IpAddr,
+    ) -> io::Result<Option<Decision>> {
         let store = lock(&self.store);
         let mut known = None;
         for state in [Pending, Accepted, Rejected] {
@@ -42,7 +46,7 @@ impl Admissions {
         }
         let decision = match known {
             _ if self.config.open_mode => Accepted,
-            Some((Rejected, _)) => return Ok(Rejected),
+            Some((Rejected, _)) => return Ok(Some(Rejected)),
             Some((Accepted, true)) => Accepted,
             Some((Accepted, false)) => Denied,
             _ if autosign::rejects(&self.config, id)? => Rejected,
@@ -51,14 +55,24 @@ impl Admissions {
             _ => Pending,
         };
         if store.read(decision, id)?.is_none_or(|pem| normalise_pem(&pem) != key.pem()) {
+            let is_new = known.is_none() && decision != Accepted;
+            if is_new && disk::names(&store.folder(decision))?.len() >= self.config.max_pending_keys
+            {
+                return Ok(None);
+            }
             store.write(decision, id, key.pem())?;
+            audit::deed(
+                id,
+                format_args!("presented a key, which is now in {}", decision.folder()),
+                from,
+            );
         }
         if let Some((former, _)) =
             known.filter(|(former, _)| ![*former, Denied].contains(&decision))
         {
             store.delete(former, id)?;
         }
-        Ok(decision)
+        Ok(Some(decision))
     }
 }
 
@@ -97,7 +111,8 @@ mod tests {
         }
 
         fn present(&self, id: &str, key: usize) -> Decision {
-            self.1.decide(&id.parse().unwrap(), &KEYS[key], Some(&map! { "uuid" => id })).unwrap()
+            let (grains, from) = (map! { "uuid" => id }, [127, 0, 0, 1].into());
+            self.1.decide(&id.parse().unwrap(), &KEYS[key], Some(&grains), from).unwrap().unwrap()
         }
 
         fn states(&self) -> Vec<KeyState> {

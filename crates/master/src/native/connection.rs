@@ -21,7 +21,8 @@ use super::{Link, Role};
 use crate::authenticated::{Authenticated, Claimant};
 use crate::daemon::Master;
 use crate::jobs::FromBeneath;
-use crate::{presence, requests};
+use crate::lobby::Seat;
+use crate::{audit, presence, requests};
 
 /// How long a linked daemon has to show that it lives, when another claims its id.
 const PROBE_TIME: Duration = Duration::from_secs(2);
@@ -35,11 +36,13 @@ pub async fn serve(
     claimant: Claimant,
     keys: LinkKeys,
     address: SocketAddr,
+    seat: Seat,
 ) -> Result<(), Error> {
     let Connection { reader, mut writer } = connection;
     let mut receiver = Receiver::new(reader, keys.to_master);
     let replies = Sender::new(keys.to_minion, false);
     let (minion, hello) = claimant.hello(&mut receiver).await?;
+    drop(seat);
     let welcome = ToMinion::Welcome {
         publish_port: master.config.publish_port,
         clock: Timestamp::now(),
@@ -48,9 +51,11 @@ pub async fn serve(
 
     let role = if matches!(hello, Hello::Syndic(_)) { Role::Syndic } else { Role::Minion };
     if role == Role::Syndic && !master.may_be_syndic(minion.id()) {
-        tracing::warn!(
-            "Refused {} at {address} as a syndic; see `order_masters` and `syndics`",
-            minion.id()
+        audit::refusal(
+            minion.id(),
+            "link as a syndic",
+            "see `order_masters` and `syndics`",
+            address,
         );
         replies.send(&ToMinion::NoSyndic);
         return replies.flush(&mut writer).await;

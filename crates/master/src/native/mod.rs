@@ -3,6 +3,8 @@
 mod connection;
 mod links;
 
+use std::net::IpAddr;
+
 pub use connection::serve;
 pub use links::{Link, Links, Role};
 use saltire_protocol::native::{LinkKeys, LinkRequest};
@@ -12,6 +14,6 @@ use crate::authenticated::Claimant;
 use crate::daemon::Master;
 
 /// The keys of a new link and the reply to send, if `load` starts a sound handshake.
-pub fn resume(master: &Master, load: Map) -> Option<(Claimant, LinkKeys, Vec<u8>)> {
-    Claimant::by_secret(master, &LinkRequest::parse(load).ok()?)
+pub fn resume(master: &Master, load: Map, from: IpAddr) -> Option<(Claimant, LinkKeys, Vec<u8>)> {
+    Claimant::by_secret(master, &LinkRequest::parse(load).ok()?, from)
 }

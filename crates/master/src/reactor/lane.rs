@@ -143,7 +143,12 @@ impl ReactorFile {
         let (Publication { command, target, options, jid, timeout }, config) =
             (job, &self.master.config);
         let (user, timeout) = (config.user.clone(), timeout.unwrap_or(config.timeout));
-        let job = Submission { options, jid, ..Submission::new(command, target, user, timeout) };
+        let job = Submission {
+            options,
+            jid,
+            from: "the reactor".into(),
+            ..Submission::new(command, target, user, timeout)
+        };
         let Cause { subject, place } = cause;
         match jobs::publish(&self.master, job).await {
             Ok((matched, Some(following))) => {

@@ -65,15 +65,16 @@ pub fn attribute(data: &mut Map, sender: &MinionId) {
 }
 
 fn fire_one(master: &Master, sender: &Authenticated, tag: &str, data: Map) -> Result<(), Failure> {
+    let refuse = |why| Err(Failure::refuse(sender, "fire an event", why, ""));
     // Clients take what is under a syndic's prefix for the word of the master beneath it.
     if let Some(rest) = tag.strip_prefix("syndic/")
         && !(rest.split('/').next() == Some(sender.id().as_str())
             && master.may_be_syndic(sender.id()))
     {
-        return Err(Failure::Bad(format!("only that syndic may fire {tag:?}")));
+        return refuse(format!("only that syndic may fire {tag:?}"));
     }
     if RESERVED.iter().any(|reserved| reserved.matches(tag)) {
-        return Err(Failure::Bad(format!("only the master may fire {tag:?}")));
+        return refuse(format!("only the master may fire {tag:?}"));
     }
     master.bus.fire(tag, || data);
     Ok(())

@@ -20,7 +20,7 @@ pub async fn read(
 ) -> Result<Value, Failure> {
     let id = minion.id().clone();
     check_for_guessing(&target)
-        .map_err(|why| Failure::refuse(&id, "read the mine", why, Map::new()))?;
+        .map_err(|why| Failure::refuse(minion, "read the mine", why, Map::new()))?;
     on_disk(master, move |master| {
         let (Master { config, access, accepted, .. }, known) = (master, master.known());
         let matcher = Matcher::new(&target, &config.nodegroups).map_err(Failure::bad)?;
@@ -36,7 +36,7 @@ pub async fn write(
     minion: &Authenticated,
     change: Change,
 ) -> Result<Value, Failure> {
-    let id = minion.id().clone();
+    let (id, minion) = (minion.id().clone(), minion.clone());
     on_disk(master, move |Master { config, .. }| {
         let written = if config.minion_data_cache || config.enforce_mine_cache {
             mine::write(config, &id, change)
@@ -45,7 +45,7 @@ pub async fn write(
         };
         written
             .map(|()| true.into())
-            .map_err(|why| Failure::refuse(&id, "write to the mine", why, ""))
+            .map_err(|why| Failure::refuse(&minion, "write to the mine", why, ""))
     })
     .await
 }

@@ -13,7 +13,6 @@ use std::sync::Arc;
 pub use events::attribute;
 use saltire_modules::files::FileServer;
 use saltire_modules::mine::Change;
-use saltire_protocol::MinionId;
 use saltire_protocol::request::{PillarRequest, Request};
 use saltire_value::{Map, Value, map};
 use tokio::sync::Semaphore;
@@ -22,7 +21,7 @@ use tokio::task::spawn_blocking;
 use crate::authenticated::Authenticated;
 use crate::daemon::Master;
 use crate::keys::KeyState;
-use crate::{forget_minion, maintenance};
+use crate::{audit, forget_minion, maintenance};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -43,8 +42,8 @@ impl Failure {
         Self::Bad(error.to_string())
     }
 
-    fn refuse(minion: &MinionId, what: &str, why: String, classic: impl Into<Value>) -> Self {
-        tracing::warn!("{minion} may not {what}: {why}");
+    fn refuse(minion: &Authenticated, what: &str, why: String, classic: impl Into<Value>) -> Self {
+        audit::refusal(minion.id(), what, &why, minion.address);
         Self::Refused { why, classic: classic.into() }
     }
 }
@@ -163,9 +162,11 @@ fn announce_refresh(master: &Master, minion: &Authenticated) {
 async fn revoke(master: &Arc<Master>, minion: &Authenticated) -> Result<bool, Failure> {
     let id = minion.id();
     if !master.config.allow_minion_key_revoke {
-        return Err(Failure::bad("`allow_minion_key_revoke` is off"));
+        let why = "`allow_minion_key_revoke` is off".into();
+        return Err(Failure::refuse(minion, "have its key deleted", why, ""));
     }
     master.accepted.store.delete(KeyState::Accepted, id).map_err(Failure::bad)?;
+    audit::deed(id, "had its own key deleted", minion.address);
     if !master.config.preserve_minion_cache {
         forget_minion(&master.config, id).map_err(Failure::bad)?;
     }

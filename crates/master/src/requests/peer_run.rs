@@ -12,6 +12,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::{Failure, peers};
+use crate::audit;
 use crate::authenticated::Authenticated;
 use crate::daemon::Master;
 use crate::errand::{self, Errand, Kind};
@@ -31,16 +32,20 @@ pub async fn run(
     let what = format!("call the runner {fun:?}");
     if !master.access.peer_run.allow(id.as_str(), &fun) {
         let why = format!("`peer_run` does not let {id} call it");
-        return Err(Failure::refuse(id, &what, why, Map::new()));
+        return Err(Failure::refuse(minion, &what, why, Map::new()));
     }
     let Ok(turn) = timeout(QUEUE_TIME, TURNS.acquire()).await else {
         let why =
             format!("it was not started, as {AT_ONCE} other runners are under way for minions");
-        return Err(Failure::refuse(id, &what, why.clone(), why));
+        return Err(Failure::refuse(minion, &what, why.clone(), why));
     };
 
     let jid = Jid::at(Timestamp::now());
-    tracing::info!("Minion {id} calls the runner {fun:?} as job {jid}");
+    audit::deed(
+        format_args!("Minion {id}"),
+        format_args!("calls the runner {fun:?} as job {jid}"),
+        minion.address,
+    );
     let unfinished = format!("The runner {fun} is still running on the master, as job {jid}");
     let arguments = Arguments::from_job(args::parse_input(arg, &no_parse));
     let errand = Errand { kind: Kind::Runner, fun, arguments, user: peers::user(id), jid };

@@ -10,11 +10,11 @@ use saltire_target::Target;
 use saltire_value::{Map, Value, args, map, python};
 
 use super::{Failure, on_disk};
-use crate::access::{PEER_USER, Rule, check_for_guessing};
+use crate::access::{PEER_USER, authorise_job, check_for_guessing};
 use crate::authenticated::Authenticated;
 use crate::daemon::Master;
 use crate::jobs::{self, Following, Published, Submission};
-use crate::{store, targeting};
+use crate::store;
 
 const USUAL_WAIT: f64 = 5.0;
 const LONGEST_WAIT: f64 = 86_400.0;
@@ -28,7 +28,7 @@ pub async fn start(
     job: PeerJob,
 ) -> Result<Value, Failure> {
     let (waits, timeout) = (job.call.waits, timeout_of(&job));
-    let (matched, following) = submit(master, minion.id(), job).await?;
+    let (matched, following) = submit(master, minion, job).await?;
     let jid = following.as_ref().map_or(0.into(), |it| Value::from(&it.job.jid));
     let mut reply = map! { "jid" => jid, "minions" => matched.minions.iter().collect::<Value>() };
     if let Some(following) = following.filter(|_| waits) {
@@ -45,7 +45,7 @@ pub async fn publish(
     job: PeerJob,
 ) -> Result<Value, Failure> {
     let (is_full, timeout) = (job.form.as_deref() == Some("full"), timeout_of(&job));
-    let (_, Some(following)) = submit(master, minion.id(), job).await? else {
+    let (_, Some(following)) = submit(master, minion, job).await? else {
         return Ok(Map::new().into());
     };
     let jid = following.job.jid.clone();
@@ -64,7 +64,7 @@ pub async fn results(
     minion: &Authenticated,
     jid: Jid,
 ) -> Result<Value, Failure> {
-    let id = minion.id().clone();
+    let (id, minion) = (minion.id().clone(), minion.clone());
     on_disk(master, move |master| {
         let store = store::reader(&master.config).map_err(Failure::bad)?;
         let stored = store.job(&jid).map_err(Failure::bad)?;
@@ -72,7 +72,7 @@ pub async fn results(
         let terms = stored.and_then(|it| it.terms).filter(|terms| terms.upstream.is_none());
         if terms.is_none_or(|terms| terms.job.user != user(&id)) {
             let (what, why) = (format!("read job {jid}"), "it did not publish that job".into());
-            return Err(Failure::refuse(&id, &what, why, Map::new()));
+            return Err(Failure::refuse(&minion, &what, why, Map::new()));
         }
         let deliveries = store.deliveries(&jid).map_err(Failure::bad)?.into_iter();
         let results = deliveries.filter_map(|it| Some((Value::from(&it.minion), full(it.result?))));
@@ -90,15 +90,20 @@ fn timeout_of(job: &PeerJob) -> Duration {
     Duration::try_from_secs_f64(seconds).unwrap_or_default()
 }
 
-async fn submit(master: &Arc<Master>, id: &MinionId, job: PeerJob) -> Result<Published, Failure> {
-    let timeout = timeout_of(&job);
+async fn submit(
+    master: &Arc<Master>,
+    minion: &Authenticated,
+    job: PeerJob,
+) -> Result<Published, Failure> {
+    let (id, timeout) = (minion.id(), timeout_of(&job));
     let PeerJob { call, target, ret, .. } = job;
     let what = format!("publish {:?} to {}", call.fun, python::repr(&target.expression));
-    let refuse = |why| Failure::refuse(id, &what, why, Map::new());
+    let refuse = |why| Failure::refuse(minion, &what, why, Map::new());
     let command = command(call);
     let target = authorise(master, id, &command, target).await.map_err(refuse)?;
     // Even a job that is not waited for has time to reach those who are there.
     let mut submission = Submission::new(command, target, user(id), timeout.max(VERDICT_TIME));
+    submission.from = minion.address.to_string();
     if ret.is_truthy() {
         submission.options.insert("ret", ret);
     }
@@ -128,37 +133,12 @@ async fn authorise(
     target: Target,
 ) -> Result<Target, String> {
     check_for_guessing(&target)?;
-    let mut checked: Option<Vec<MinionId>> = None;
-    for (function, arg) in command.calls() {
-        if function.starts_with("publish.") {
-            return Err("a publish cannot be published".into());
-        }
-        // As the minions will read them, so that no other spelling gets round a limit.
-        let arguments = args::split(arg.iter().cloned());
-        let rules = master.access.peer.to(id.as_str()).filter(|it| it.allows(function, &arguments));
-        let rules: Vec<&Rule> = rules.collect();
-        if rules.is_empty() {
-            return Err(format!("`peer` does not let {id} publish this call of {function:?}"));
-        }
-        let Some(bounds) = rules.iter().map(|it| it.targets.as_ref()).collect::<Option<Vec<_>>>()
-        else {
-            continue;
-        };
-        let minions = match checked.take() {
-            Some(minions) => minions,
-            None => targeting::resolve(master, target.clone()).await?.matched.minions,
-        };
-        let covers =
-            |bound| minions.iter().all(|it| master.known().matches(bound, it) == Some(true));
-        if !tokio::task::block_in_place(|| bounds.into_iter().any(covers)) {
-            return Err(format!(
-                "`peer` does not let {id} publish {function:?} to all of that target"
-            ));
-        }
-        checked = Some(minions);
+    if command.names().iter().any(|function| function.starts_with("publish.")) {
+        return Err("a publish cannot be published".into());
     }
-    // Salt minions and syndics match for themselves, so they are told only whom the rules were checked for.
-    Ok(checked.map_or(target, |minions| Target::list(&minions)))
+    let access = &master.access;
+    let rules: Vec<_> = access.peer.to(id.as_str()).collect();
+    authorise_job(master, &rules, &format!("`peer` does not let {id}"), command, target).await
 }
 
 /// The results, and the verdicts on those that gave none. A minion that is still at work has neither.

@@ -30,11 +30,11 @@ pub async fn take(
     minion: &Authenticated,
     piece: FilePiece,
 ) -> Result<Value, Failure> {
-    let id = minion.id().clone();
+    let (id, minion) = (minion.id().clone(), minion.clone());
     on_disk(master, move |master| {
         store(&master.config, &id, &piece).map(|()| true.into()).map_err(|why| {
             let path: String = piece.path.join("/").chars().take(LONGEST_PATH).collect();
-            Failure::refuse(&id, &format!("push {path:?}"), why.to_string(), false)
+            Failure::refuse(&minion, &format!("push {path:?}"), why.to_string(), false)
         })
     })
     .await

@@ -17,6 +17,7 @@ use saltire_target::{Target, TargetKind};
 use saltire_value::{Map, Value, map};
 
 use crate::errand::{Log, new_jid};
+use crate::keys::KeyAdmin;
 use crate::orchestration::has_succeeded;
 
 /// Where a runner speaks while it runs.
@@ -147,6 +148,10 @@ impl Context {
             Ok(()) | Err(saltire_client::Error::SaltMaster(_)) => {}
             Err(error) => tracing::warn!("The result of {} was not stored. {error}", self.jid),
         }
+    }
+
+    pub(crate) fn keys(&self) -> KeyAdmin<'_> {
+        KeyAdmin::new(&self.config, &self.user, format!("job {}", self.jid))
     }
 
     pub(crate) fn client(&self) -> Client {

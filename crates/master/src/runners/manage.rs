@@ -130,7 +130,7 @@ fn down(
     // Nothing is known of a minion once its key is gone.
     let listed = listing(context, &roll.down, details)?;
     if removekeys && !roll.down.is_empty() {
-        let keys = KeyAdmin::new(&context.config);
+        let keys = context.keys();
         let selection = keys.select_ids(&roll.down).map_err(failed)?;
         crate::wheel::change_keys(context, Change::Delete, &selection)?;
     }

@@ -10,7 +10,7 @@ use saltire_minion::LinkError;
 use saltire_minion::uplink::Uplink;
 use saltire_protocol::delivery::JournalId;
 use saltire_protocol::event::PUB_SOCKET;
-use saltire_protocol::local::{self, Reply, Request, SyndicRequest};
+use saltire_protocol::local::{self, Call, Reply, Request, SyndicRequest};
 use saltire_value::msgpack;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
@@ -48,7 +48,7 @@ impl Local {
 
     async fn converse(&self, request: &Request) -> io::Result<Reply> {
         let mut stream = self.connect(local::SOCKET).await?;
-        let frame = local::frame(request).map_err(io::Error::other)?;
+        let frame = local::frame(&Call { proof: None, request }).map_err(io::Error::other)?;
         tokio::time::timeout(SILENCE, stream.write_all(&frame)).await??;
         loop {
             let mut body =

@@ -10,7 +10,7 @@ use saltire_protocol::MinionId;
 use saltire_protocol::crypto::{PrivateKey, fingerprint};
 use saltire_value::{Map, Value, from_value, map, python};
 
-use crate::keys::{Change, KeyAdmin, KeyState, Selection, Signing, listing};
+use crate::keys::{Change, KeyState, Selection, Signing, listing};
 use crate::runners::{Context, failed};
 
 pub fn functions() -> Vec<Function<Context>> {
@@ -35,10 +35,6 @@ pub fn functions() -> Vec<Function<Context>> {
     ]
 }
 
-fn admin(context: &Context) -> KeyAdmin<'_> {
-    KeyAdmin::new(&context.config)
-}
-
 /// An absent `match` is refused, and not taken for one that matches nothing.
 fn globs(Items(globs): &Items) -> Result<String> {
     if globs.is_empty() {
@@ -51,7 +47,7 @@ fn globs(Items(globs): &Items) -> Result<String> {
 #[function]
 fn list(context: &Context, r#match: String) -> Result<Map> {
     match KeyState::named(&r#match) {
-        Some(states @ [_]) => Ok(listing(&admin(context).list(states).map_err(failed)?)),
+        Some(states @ [_]) => Ok(listing(&context.keys().list(states).map_err(failed)?)),
         Some(_) => list_all(context),
         None => Err(Error::Invocation(format!("'{}' is not a state of keys", r#match))),
     }
@@ -60,21 +56,21 @@ fn list(context: &Context, r#match: String) -> Result<Map> {
 /// Lists all keys by state, with the master's own under `local`.
 #[function]
 fn list_all(context: &Context) -> Result<Map> {
-    let mut all = listing(&admin(context).list(&KeyState::ALL).map_err(failed)?);
-    all.insert("local", admin(context).own_keys("*").map_err(failed)?);
+    let mut all = listing(&context.keys().list(&KeyState::ALL).map_err(failed)?);
+    all.insert("local", context.keys().own_keys("*").map_err(failed)?);
     Ok(all)
 }
 
 /// Lists, by state, the ids that match the globs `match`.
 #[function(alias = "name_match")]
 fn glob_match(context: &Context, r#match: Items) -> Result<Map> {
-    Ok(listing(&admin(context).select(&KeyState::ALL, &globs(&r#match)?).map_err(failed)?))
+    Ok(listing(&context.keys().select(&KeyState::ALL, &globs(&r#match)?).map_err(failed)?))
 }
 
 /// The public keys of the ids that match the globs `match`, by state.
 #[function(alias = "print")]
 fn key_str(context: &Context, r#match: Items) -> Result<Map> {
-    admin(context).texts(&globs(&r#match)?).map_err(failed)
+    context.keys().texts(&globs(&r#match)?).map_err(failed)
 }
 
 /// The master's public key.
@@ -95,7 +91,7 @@ fn masters_key(context: &Context) -> Result<String> {
 #[function]
 fn finger(context: &Context, r#match: Items, hash_type: Option<String>) -> Result<Map> {
     let hash_type = hash_type.as_deref().unwrap_or(context.config.hash_type.as_str());
-    admin(context).fingerprints(&globs(&r#match)?, hash_type).map_err(failed)
+    context.keys().fingerprints(&globs(&r#match)?, hash_type).map_err(failed)
 }
 
 /// The fingerprint of the master's key, for a minion's `master_finger`.
@@ -173,7 +169,7 @@ fn change_matching(
     change_keys(
         context,
         change,
-        &admin(context).select(&states, &globs(&wanted)?).map_err(failed)?,
+        &context.keys().select(&states, &globs(&wanted)?).map_err(failed)?,
     )?;
     glob_match(context, wanted)
 }
@@ -186,7 +182,7 @@ fn change_listed(
     denied: bool,
 ) -> Result<Map> {
     lists.remove("local");
-    let (admin, eligible) = (admin(context), change.eligible_states(settled, denied));
+    let (admin, eligible) = (context.keys(), change.eligible_states(settled, denied));
     let (mut selection, mut named) = (Selection::new(), Vec::new());
     for (folder, ids) in lists {
         let folder = python::str(&folder);
@@ -211,7 +207,7 @@ fn change_listed(
 }
 
 pub(crate) fn change_keys(context: &Context, change: Change, selection: &Selection) -> Result<()> {
-    let faults = admin(context).change(change, selection).faults;
+    let faults = context.keys().change(change, selection).faults;
     if faults.is_empty() { Ok(()) } else { Err(failed(faults.join("\n"))) }
 }
 
@@ -238,7 +234,7 @@ fn gen_accept(
     #[default(2048)] keysize: i64,
     #[default(false)] force: bool,
 ) -> Result<Map> {
-    let (admin, id) = (admin(context), id_.parse::<MinionId>().map_err(failed)?);
+    let (admin, id) = (context.keys(), id_.parse::<MinionId>().map_err(failed)?);
     let pair = r#gen(None, keysize)?;
     if admin.state_of(&id).is_some() && !force {
         return Ok(Map::new());
@@ -280,5 +276,5 @@ fn gen_signature(
         folder: signature_path.as_deref().map(Path::new),
         new_key_size: auto_create.then_some(bits),
     };
-    admin(context).sign(&signing).map(|()| true).map_err(failed)
+    context.keys().sign(&signing).map(|()| true).map_err(failed)
 }

@@ -25,6 +25,11 @@ impl Uplink {
         };
         if keys.is_none() {
             let Admission { master, grant } = self.sign_in(route, &mut connection, &trust).await?;
+            if self.config.require_native_dialect && matches!(grant, Grant::Classic(_)) {
+                let cause =
+                    "the master speaks only Salt's protocol, and `require_native_dialect` is on";
+                return Err(LinkError::SignIn(cause.into()));
+            }
             self.identity.pin(&master).map_err(|error| LinkError::SignIn(error.to_string()))?;
             let secret = match grant {
                 Grant::Native(secret) => secret,

@@ -11,6 +11,26 @@ use crate::python::{Host, Python};
 use crate::states::State;
 use crate::{Error, Result};
 
+/// Salt disables a module by the name of its file, which for these is not the name of the module.
+const FILE_NAMES: &[(&str, &str)] = &[
+    ("aptpkg", "pkg"),
+    ("cmdmod", "cmd"),
+    ("debconfmod", "debconf"),
+    ("groupadd", "group"),
+    ("ini_manage", "ini"),
+    ("linux_acl", "acl"),
+    ("linux_service", "service"),
+    ("linux_shadow", "shadow"),
+    ("linux_sysctl", "sysctl"),
+    ("localemod", "locale"),
+    ("mod_random", "random"),
+    ("sysmod", "sys"),
+    ("systemd_service", "service"),
+    ("useradd", "user"),
+    ("virtualenv_mod", "virtualenv"),
+    ("yumpkg", "pkg"),
+];
+
 impl Context {
     /// As Salt has a loader for each set of options, grains and pillar, each context has a child.
     pub fn python(&self) -> Rc<Python> {
@@ -19,11 +39,25 @@ impl Context {
 
     /// The execution function that a name means.
     pub fn function(&self, name: &str) -> Result<Callable<'_, Self>> {
+        self.check_enabled(name)?;
         self.functions.resolve(&self.python(), self, "modules", name)
     }
 
     pub(crate) fn state_function(&self, name: &str) -> Result<Callable<'static, State>> {
+        // A built-in state does its work itself, and not through its execution module.
+        self.check_enabled(name)?;
         self.states().resolve(&self.python(), self, "states", name)
+    }
+
+    fn check_enabled(&self, function: &str) -> Result<()> {
+        let module = function.split('.').next().unwrap_or_default();
+        let is_it = |name: &String| name == module || FILE_NAMES.contains(&(name, module));
+        if self.config.disable_modules.iter().any(is_it) {
+            return Err(Error::Unavailable(format!(
+                "'{function}' is not available: `disable_modules` lists its module."
+            )));
+        }
+        Ok(())
     }
 
     /// The names of the built-in functions and of the site's. An installed Salt's are slow to list.
@@ -85,7 +119,10 @@ impl Host for Context {
 
     fn call(&self, kind: &str, name: &str, arguments: Arguments) -> Result<Value> {
         match kind {
-            "modules" => self.nest(false, &Callable::BuiltIn(self.functions.get(name)?), arguments),
+            "modules" => {
+                self.check_enabled(name)?;
+                self.nest(false, &Callable::BuiltIn(self.functions.get(name)?), arguments)
+            }
             _ => {
                 Err(Error::Execution(format!("'{name}' of the {kind} cannot be called from here")))
             }

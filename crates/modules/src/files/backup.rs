@@ -1,6 +1,6 @@
 //! The copies that the `backup` argument keeps.
 
-use std::fs::{DirBuilder, File, FileTimes};
+use std::fs::{DirBuilder, FileTimes};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, fchown};
 use std::path::Path;
@@ -11,6 +11,7 @@ use saltire_value::{Value, python};
 
 use super::normalize;
 use super::replace::copy_attributes;
+use super::tree::{Pinned, open_to_read};
 use crate::execution::config;
 use crate::{Context, Error, Result};
 
@@ -42,7 +43,9 @@ pub(crate) fn back_up(context: &Context, path: &Path, backup: Option<&Value>) ->
 
 /// The copy has the file's owner, mode, ACL and times. A link at its name is replaced, not followed.
 pub(super) fn copy_aside(path: &Path, copy: &Path) -> io::Result<()> {
-    let mut original = File::open(path)?;
+    let mut original = open_to_read(path)?;
+    let pinned = Pinned::name(copy)?;
+    let copy = &pinned.path();
     let metadata = original.metadata()?;
     let mut staged = tempfile::NamedTempFile::new_in(copy.parent().unwrap_or(copy))?;
     io::copy(&mut original, &mut staged)?;

@@ -39,7 +39,7 @@ pub(crate) use self::flags::Flags;
 pub use self::gzip::{gunzip, gzip};
 pub(crate) use self::http::Http;
 pub(crate) use self::permissions::{Entry, Mode, Permissions, kind, make_folders, private_folder};
-pub(crate) use self::replace::{follow_links, install, put_in_place, replace};
+pub(crate) use self::replace::{install, put_in_place, replace};
 pub use self::roots::{ANY_ENVIRONMENT, Chunk, Found, Roots, leads_down};
 pub(crate) use self::selection::Selection;
 pub use self::serializers::check_serializer;

@@ -12,6 +12,7 @@ use rustix::io::Errno;
 use rustix::process::{getegid, geteuid};
 use saltire_value::{Map, Value, python};
 
+use super::tree::Pinned;
 use super::{Account, normalize};
 use crate::error::os_error;
 use crate::{Context, Error, Result};
@@ -226,7 +227,9 @@ impl Permissions {
 
     /// The same, by path. A link is not followed unless `follow` is set.
     pub(crate) fn enforce_on(&self, path: &Path, follow: bool) -> Result<Self> {
-        self.enforce(Entry::at(path, follow)).map_err(Error::on(path))
+        let pinned =
+            if follow && path.exists() { Pinned::target(path) } else { Pinned::name(path) };
+        pinned.and_then(|pinned| self.enforce(pinned.entry())).map_err(Error::on(path))
     }
 }
 
@@ -243,7 +246,8 @@ pub(crate) fn make_folders(folder: &Path, permissions: &Permissions) -> Result<(
     let missing: Vec<_> = folder.ancestors().take_while(is_missing).collect();
     for path in missing.into_iter().rev() {
         let first_mode = if permissions.mode.is_some() { 0o700 } else { 0o777 };
-        match DirBuilder::new().mode(first_mode).create(path) {
+        let make = |pinned: Pinned| DirBuilder::new().mode(first_mode).create(pinned.path());
+        match Pinned::name(path).and_then(make) {
             Ok(()) => drop(permissions.enforce_on(path, false)?),
             // A parallel state came first.
             Err(error) if error.kind() == ErrorKind::AlreadyExists && path.is_dir() => {}

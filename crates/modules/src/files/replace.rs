@@ -4,7 +4,7 @@ use std::env;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Seek};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustix::fs::{
     FallocateFlags, OFlags, XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr,
@@ -12,7 +12,8 @@ use rustix::fs::{
 use rustix::io::Errno;
 use tempfile::NamedTempFile;
 
-use super::{Entry, Mode, Permissions};
+use super::tree::Pinned;
+use super::{Mode, Permissions};
 use crate::error::os_error;
 use crate::{Error, Result};
 
@@ -50,9 +51,11 @@ pub(crate) fn install(
 
 /// Has `make` make a link beside `path`, which then takes its place.
 pub(crate) fn put_in_place(path: &Path, make: impl FnMut(&Path) -> io::Result<()>) -> Result<()> {
+    let pinned = Pinned::name(path).map_err(Error::on(path))?;
+    let held = pinned.path();
     let made =
-        tempfile::Builder::new().prefix(".saltire-").make_in(path.parent().unwrap_or(path), make);
-    made.and_then(|link| Ok(link.persist(path)?)).map_err(Error::on(path))
+        tempfile::Builder::new().prefix(".saltire-").make_in(held.parent().unwrap_or(&held), make);
+    made.and_then(|link| Ok(link.persist(&held)?)).map_err(Error::on(path))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,16 +65,18 @@ enum Reach {
 }
 
 struct Replacement<'a> {
-    dest: PathBuf,
     old: Option<Metadata>,
     permissions: &'a Permissions,
     staged: NamedTempFile,
+    /// After `staged`, which needs it in order to clean up.
+    dest: Pinned,
+    written: &'a Path,
     can_rename: bool,
 }
 
 impl<'a> Replacement<'a> {
     fn run(
-        dest: &Path,
+        dest: &'a Path,
         permissions: &'a Permissions,
         reach: Reach,
         write: impl FnOnce(&mut File) -> Result<()>,
@@ -79,18 +84,23 @@ impl<'a> Replacement<'a> {
         let failed = |error| Error::Execution(os_error(&error, dest));
         let mut replacement = Self::begin(dest, permissions, reach).map_err(failed)?;
         write(replacement.staged.as_file_mut())?;
-        replacement.commit(reach).map_err(failed)
+        replacement.commit().map_err(failed)
     }
 
-    fn begin(dest: &Path, permissions: &'a Permissions, reach: Reach) -> io::Result<Self> {
-        let old = match fs::metadata(dest) {
+    fn begin(written: &'a Path, permissions: &'a Permissions, reach: Reach) -> io::Result<Self> {
+        let pinned =
+            if reach == Reach::Name { Pinned::name(written) } else { Pinned::target(written) }?;
+        let dest = pinned.path();
+        // A new file takes after what a link leads to, but never after what a user may not have.
+        let old = match Pinned::target(written).and_then(|old| fs::metadata(old.path())) {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied && reach == Reach::Name => {
+                None
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             found => Some(found?),
         };
         let old = old.filter(|old| reach == Reach::Content || old.is_file());
         let is_special = old.as_ref().is_some_and(|old| !old.is_file());
-        let stays = is_special || reach == Reach::Name;
-        let dest = if stays { dest.to_owned() } else { follow_links(dest) };
         // Until it has its final mode, nobody else may open it. A plain new file has that at once.
         let first_mode = if old.is_none() && permissions.mode.is_none() { 0o666 } else { 0o600 };
         let stage = |folder: &Path| {
@@ -104,17 +114,17 @@ impl<'a> Replacement<'a> {
         let has_one_name = old.as_ref().is_none_or(|old| old.nlink() == 1);
         let can_rename = beside.is_some() && (has_one_name || reach == Reach::Name);
         let staged = beside.unwrap_or_else(|| stage(&env::temp_dir()))?;
-        Ok(Self { dest, old, permissions, staged, can_rename })
+        Ok(Self { old, permissions, staged, dest: pinned, written, can_rename })
     }
 
-    fn commit(mut self, reach: Reach) -> io::Result<()> {
+    fn commit(mut self) -> io::Result<()> {
         match self.can_rename.then(|| self.dress()) {
             Some(Ok(())) => {
                 if self.old.is_some() {
                     // Or a crash could leave neither the old content nor the new.
                     self.staged.as_file().sync_all()?;
                 }
-                match self.staged.persist(&self.dest) {
+                match self.staged.persist(self.dest.path()) {
                     Err(refused) if refused.error.kind() == ErrorKind::ResourceBusy => {
                         self.staged = refused.file
                     }
@@ -124,7 +134,7 @@ impl<'a> Replacement<'a> {
             Some(Err(error)) if self.old.is_none() => return Err(error),
             _ => {}
         }
-        let entry = Entry::at(&self.dest, reach == Reach::Content);
+        let entry = self.dest.entry();
         if self.old.is_some_and(|old| old.is_file()) {
             self.permissions.enforce(entry)?;
         }
@@ -140,7 +150,8 @@ impl<'a> Replacement<'a> {
             fchown(file, uid, gid)?;
         }
         if old.is_some() {
-            let old = Entry::at(&self.dest, true).open(OFlags::RDONLY | OFlags::NONBLOCK)?;
+            let old =
+                Pinned::target(self.written)?.entry().open(OFlags::RDONLY | OFlags::NONBLOCK)?;
             copy_attributes(&old.into(), file)?;
         }
         let mode = self.permissions.mode.or(old.map(|old| Mode::of(old.mode())));
@@ -165,17 +176,6 @@ fn is_closed_to_new_files(error: &io::Error) -> bool {
         error.kind(),
         ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::NotFound
     )
-}
-
-/// The file that a write to `path` would reach, whether or not it exists yet.
-pub(crate) fn follow_links(path: &Path) -> PathBuf {
-    let mut path = path.to_owned();
-    for _ in 0..MAX_LINKS {
-        let Ok(target) = fs::read_link(&path) else { break };
-        path.pop();
-        path.push(target);
-    }
-    path
 }
 
 /// Gives `file` the extended attributes of the old one: ACLs and SELinux labels are those.

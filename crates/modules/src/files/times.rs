@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, utimensat};
+use rustix::fs::{AtFlags, Timespec, Timestamps, UTIME_NOW, utimensat};
 use saltire_value::Value;
 
+use super::Entry;
+use super::tree::Pinned;
 use crate::function::FromArgument;
 use crate::{Error, Result};
 
@@ -17,7 +19,9 @@ impl Times {
     }
 
     pub(crate) fn set_on(&self, path: &Path) -> Result<()> {
-        utimensat(CWD, path, &self.0, AtFlags::empty())
+        let pinned = Pinned::target(path).map_err(Error::on(path))?;
+        let Entry { folder, name, .. } = pinned.entry();
+        utimensat(folder, name, &self.0, AtFlags::SYMLINK_NOFOLLOW)
             .map_err(|error| Error::on(path)(error.into()))
     }
 }

@@ -110,9 +110,13 @@ fn exception(chunk: &Chunk, error: &str) -> StateResult {
     StateResult::failure(chunk, format!("An exception occurred in this state: {error}"))
 }
 
+/// Changes hold diffs and commands' output, and so any secret. Only their names are logged.
 fn log(result: &StateResult) {
     let summary = || match result.has_changes() {
-        true => python::str(&result.changes.clone().into()),
+        true => {
+            let names: Vec<_> = result.changes.keys().map(python::str).collect();
+            format!("{} (changes: {})", result.comment, names.join(", "))
+        }
         false => result.comment.clone(),
     };
     if result.has_failed() {

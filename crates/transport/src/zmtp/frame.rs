@@ -118,10 +118,7 @@ pub enum Frame {
 /// Takes one frame out of `buffer`, if it has all arrived. Its length is checked before that.
 pub fn take(buffer: &mut BytesMut, limit: usize) -> Result<Option<Frame>, Error> {
     let mut rest = &buffer[..];
-    let Ok(flags) = rest.try_get_u8() else { return Ok(None) };
-    let Ok(size) = rest.try_get_uint(if flags & LONG == 0 { 1 } else { 8 }) else {
-        return Ok(None);
-    };
+    let Some((flags, size)) = header(&mut rest) else { return Ok(None) };
     if size > limit as u64 {
         return Err(Error::TooLarge { size, limit });
     }
@@ -134,6 +131,19 @@ pub fn take(buffer: &mut BytesMut, limit: usize) -> Result<Option<Frame>, Error>
         return Ok(Some(Frame::Part { body, is_last: flags & MORE == 0 }));
     }
     parse_command(body).map(|item| Some(Frame::Command(item)))
+}
+
+/// Takes only a frame's header. Gives the length of its body, and whether it ends its message.
+pub fn take_header(buffer: &mut BytesMut) -> Option<(u64, bool)> {
+    let mut rest = &buffer[..];
+    let (flags, size) = header(&mut rest)?;
+    buffer.advance(buffer.len() - rest.len());
+    Some((size, flags & MORE == 0))
+}
+
+fn header(bytes: &mut &[u8]) -> Option<(u8, u64)> {
+    let flags = bytes.try_get_u8().ok()?;
+    Some((flags, bytes.try_get_uint(if flags & LONG == 0 { 1 } else { 8 }).ok()?))
 }
 
 fn parse_command(mut body: Bytes) -> Result<Item, Error> {

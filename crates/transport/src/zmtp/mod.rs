@@ -10,7 +10,10 @@ mod tests;
 use std::time::Duration;
 
 use bytes::Bytes;
-pub use frame::{Item, append_message, leading_frame, message, ping, pong, subscription};
+pub use frame::{
+    Frame, Item, append_message, leading_frame, message, ping, pong, subscription,
+    take as take_frame,
+};
 pub use reader::Reader;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;

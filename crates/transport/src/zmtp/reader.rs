@@ -82,6 +82,25 @@ impl Reader {
         }
     }
 
+    /// Reads past the rest of a message that is too large, and keeps none of it.
+    pub async fn skip_message(&mut self) -> Result<(), Error> {
+        self.frames.clear();
+        loop {
+            let Some((mut left, is_last)) = frame::take_header(&mut self.buffer) else {
+                self.fill().await?;
+                continue;
+            };
+            while left > self.buffer.len() as u64 {
+                left -= std::mem::take(&mut self.buffer).len() as u64;
+                self.fill().await?;
+            }
+            self.buffer.advance(left as usize);
+            if is_last {
+                return Ok(());
+            }
+        }
+    }
+
     async fn fill(&mut self) -> Result<(), Error> {
         if self.buffer.is_empty() {
             // Most connections are idle most of the time, and then hold no buffer.

@@ -123,8 +123,14 @@ impl Keeper {
             }
         }
         let job = Arc::new(Job { target: resolved.target, ..Job::clone(&open.job) });
-        let sent =
-            self.send(OpenJob { job, ..open }, &resolved.matched, &syndics, resolved.is_estimate)?;
+        let from = format!("the master {}", open.upstream.as_deref().unwrap_or("above"));
+        let sent = self.send(
+            OpenJob { job, ..open },
+            &from,
+            &resolved.matched,
+            &syndics,
+            resolved.is_estimate,
+        )?;
         Ok(sent.map(|()| None))
     }
 

@@ -8,13 +8,13 @@ use saltire_protocol::delivery::{Audience, Closure, OpenJob, Ticket};
 use saltire_protocol::job::{Command, Job};
 use saltire_protocol::local::Matched;
 use saltire_protocol::{Jid, MinionId};
-use saltire_value::{Value, map, to_value};
+use saltire_value::{Value, map, python, to_value};
 
 use super::Keeper;
 use crate::jobs::{Published, Submission};
 use crate::native::Links;
-use crate::store;
 use crate::targeting::Resolved;
+use crate::{audit, store};
 
 /// A minion that has been away for this long is not waited for, unless the job is to be held.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(60);
@@ -47,7 +47,15 @@ impl Keeper {
         resolved: Resolved,
     ) -> store::Result<Result<Published, String>> {
         let Submission {
-            command, user, options, token, jid: chosen, deliver_within, holds, ..
+            command,
+            user,
+            from,
+            options,
+            token,
+            jid: chosen,
+            deliver_within,
+            holds,
+            ..
         } = submission;
         let Resolved { target, mut matched, is_estimate } = resolved;
         let syndics = self.set_syndics_apart(&mut matched);
@@ -89,7 +97,7 @@ impl Keeper {
             holds,
             upstream: None,
         };
-        match self.send(open, &matched, &syndics, is_estimate)? {
+        match self.send(open, &from, &matched, &syndics, is_estimate)? {
             Ok(()) => self.attach(&jid, matched),
             Err(cause) => Ok(Err(format!("the job was not sent, as {cause}"))),
         }
@@ -109,6 +117,7 @@ impl Keeper {
     pub(super) fn send(
         &mut self,
         mut open: OpenJob,
+        from: &str,
         matched: &Matched,
         syndics: &[MinionId],
         is_estimate: bool,
@@ -122,7 +131,7 @@ impl Keeper {
         self.relays.0.publish(open.clone(), &audience(&self.master.syndics, syndics, holds));
         self.dispatcher.publish(open, &audience(&self.master.links, &matched.minions, holds));
         Ok(self.commit()?.inspect(|()| {
-            self.announce_job(&job, matched);
+            self.announce_job(&job, from, matched);
             if broadcast {
                 self.master.broadcast.send(job, matched.minions.clone());
             }
@@ -156,13 +165,14 @@ impl Keeper {
         Ok(self.follow(jid)?.map(|following| (matched, Some(following))))
     }
 
-    fn announce_job(&self, job: &Job, Matched { minions, missing }: &Matched) {
+    fn announce_job(&self, job: &Job, from: &str, Matched { minions, missing }: &Matched) {
         let Job { command, jid, user, target, .. } = job;
-        tracing::info!(
-            "User {user} published {:?} to {} minions as job {jid}",
-            command.names(),
-            minions.len()
+        let (names, count, target_text) =
+            (command.names(), minions.len(), python::repr(&target.expression));
+        let what = format_args!(
+            "published {names:?} to {count} minions as job {jid}, for the target {target_text}"
         );
+        audit::deed(format_args!("User {user}"), what, from);
         self.master.bus.fire(format_args!("salt/job/{jid}/new"), || {
             map! {
                 "jid" => jid,

@@ -1,15 +1,14 @@
 //! A file as text that can be edited and written back without losing a byte.
 
 use std::borrow::Cow;
-use std::fs::{self};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use saltire_value::pattern::{Flags, Regex};
 
 use crate::files::backup::copy_aside;
 use crate::files::encoding::Encoding;
-use crate::files::{diff, replace};
+use crate::files::{diff, replace, tree};
 use crate::{Error, Result};
 
 /// A byte that is not UTF-8 is held as the private-use character this far above it.
@@ -132,7 +131,9 @@ impl Document {
     }
 
     pub(super) fn content(path: &Path) -> Result<Vec<u8>> {
-        fs::read(path).map_err(Error::on(path))
+        let mut content = Vec::new();
+        let read = tree::open_to_read(path).and_then(|mut file| file.read_to_end(&mut content));
+        read.map(|_| content).map_err(Error::on(path))
     }
 
     pub(super) fn of(path: &Path, content: &[u8], reading: Reading) -> Result<Self> {

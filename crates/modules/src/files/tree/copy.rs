@@ -6,9 +6,9 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use rustix::fs::{self as at, AtFlags, CWD, FileType, OFlags, Stat, Timespec, Timestamps};
+use rustix::fs::{self as at, AtFlags, FileType, OFlags, Stat, Timespec, Timestamps};
 
-use super::{inside, list, remove, remove_path};
+use super::{Pinned, inside, list, remove, remove_path};
 use crate::files::replace::copy_attributes;
 use crate::files::{Entry, Permissions, kind};
 use crate::{Error, Result};
@@ -18,10 +18,10 @@ use crate::{Error, Result};
 /// All of it goes to the owners in `permissions`, and its top gets the mode there. Otherwise a file
 /// keeps its mode, and a folder and all in it their times and extended attributes as well.
 pub(crate) fn copy(source: &Path, dest: &Path, permissions: &Permissions) -> Result<()> {
-    let source = source.canonicalize().map_err(Error::on(source))?;
-    let source = Entry::at(&source, false);
-    let is_folder = kind(&source.stat().map_err(Error::on(source.name))?) == FileType::Directory;
-    Copier { owners: Some(permissions), is_faithful: is_folder }.run(source, dest)
+    let pinned = Pinned::target(source).map_err(Error::on(source))?;
+    let is_folder = kind(&pinned.entry().stat().map_err(Error::on(source))?) == FileType::Directory;
+    let real = source.canonicalize().map_err(Error::on(source))?;
+    Copier { owners: Some(permissions), is_faithful: is_folder }.run(pinned.entry(), &real, dest)
 }
 
 /// Moves `source` to `dest`, in the place of whatever is there. Between file systems it is copied,
@@ -29,9 +29,10 @@ pub(crate) fn copy(source: &Path, dest: &Path, permissions: &Permissions) -> Res
 pub(crate) fn relocate(source: &Path, dest: &Path) -> Result<()> {
     let source = std::path::absolute(source).map_err(Error::on(source))?;
     let source = source.components().as_path();
-    match rename_over(Entry::at(source, false), dest) {
+    let pinned = Pinned::name(source).map_err(Error::on(source))?;
+    match rename_over(pinned.entry(), Some(source), dest) {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-            Copier { owners: None, is_faithful: true }.run(Entry::at(source, false), dest)?;
+            Copier { owners: None, is_faithful: true }.run(pinned.entry(), source, dest)?;
             remove_path(source)
         }
         moved => moved.map_err(Error::on(dest)),
@@ -39,17 +40,20 @@ pub(crate) fn relocate(source: &Path, dest: &Path) -> Result<()> {
 }
 
 /// Only what a rename cannot replace is removed first.
-fn rename_over(source: Entry, dest: &Path) -> io::Result<()> {
+fn rename_over(source: Entry, source_path: Option<&Path>, dest: &Path) -> io::Result<()> {
     use ErrorKind::{AlreadyExists, DirectoryNotEmpty, IsADirectory, NotADirectory};
     let dest = dest.components().as_path();
-    let rename = || Ok::<_, io::Error>(at::renameat(source.folder, source.name, CWD, dest)?);
+    let pinned = Pinned::name(dest)?;
+    let to = pinned.entry();
+    let rename =
+        || Ok::<_, io::Error>(at::renameat(source.folder, source.name, to.folder, to.name)?);
     match rename().map_err(|error| (error.kind(), error)) {
         Err((AlreadyExists | DirectoryNotEmpty | IsADirectory | NotADirectory, error)) => {
             // The kernel says the same of a folder that holds the source.
-            if source.name.is_absolute() && holds(dest, source.name) {
+            if source_path.is_some_and(|source| holds(dest, source)) {
                 return Err(error);
             }
-            remove(Entry::at(dest, false))?;
+            remove(to)?;
             rename()
         }
         renamed => renamed.map_err(|(_, error)| error),
@@ -70,9 +74,9 @@ struct Copier<'a> {
 }
 
 impl Copier<'_> {
-    fn run(&self, source: Entry, dest: &Path) -> Result<()> {
+    fn run(&self, source: Entry, source_path: &Path, dest: &Path) -> Result<()> {
         let staged = || {
-            if holds(dest, source.name) || holds(source.name, dest) {
+            if holds(dest, source_path) || holds(source_path, dest) {
                 return Err(io::Error::other("One lies inside the other"));
             }
             // Nobody else can reach the copy until it has its owners and its modes.
@@ -83,7 +87,7 @@ impl Copier<'_> {
             let held = Entry::at(room.path(), false).open(OFlags::RDONLY | OFlags::DIRECTORY)?;
             let copy = inside(&held, Path::new("copy"));
             self.copy(source, copy, 0)?;
-            rename_over(copy, dest)
+            rename_over(copy, None, dest)
         };
         staged().map_err(Error::on(dest))
     }

@@ -4,19 +4,19 @@
 //! leads nowhere.
 
 mod copy;
+mod route;
 
 use std::ffi::OsStr;
-use std::io::{self, ErrorKind};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{self as at, AtFlags, CWD, Dir, FileType, OFlags, Stat};
+use rustix::fs::{self as at, AtFlags, Dir, FileType, OFlags};
 use rustix::io::Errno;
-use rustix::process::geteuid;
 
 pub(crate) use self::copy::{copy, relocate};
-use super::replace::MAX_LINKS;
+pub(crate) use self::route::{Pinned, follow_links, open_to_read, vet};
 use super::{Entry, kind};
 use crate::{Error, Result};
 
@@ -115,7 +115,11 @@ pub(crate) fn remove_path(path: &Path) -> Result<()> {
     if path.file_name().is_none() {
         return Err(Error::Invocation(format!("{failed}: it must end in a name")));
     }
-    remove(Entry::at(path, false)).map_err(Error::on(path)).map_err(Error::during(failed))
+    let removed = match Pinned::name(path) {
+        Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::NOENT)) => Ok(()),
+        pinned => pinned.and_then(|pinned| remove(pinned.entry())),
+    };
+    removed.map_err(Error::on(path)).map_err(Error::during(failed))
 }
 
 fn remove_from(entry: Entry, depth: usize) -> io::Result<()> {
@@ -128,50 +132,6 @@ fn remove_from(entry: Entry, depth: usize) -> io::Result<()> {
         Err(Errno::NOENT) => Ok(()),
         removed => Ok(removed?),
     }
-}
-
-/// Opens `path`, if there is such a file, unless the way there is through a link that a user may
-/// have planted to reach what is not theirs.
-pub(crate) fn vet(path: &Path) -> Result<Option<OwnedFd>> {
-    match resolve(CWD, path, &mut 0) {
-        Err(error) if is_gone(&error) => Ok(None),
-        resolved => resolved.map(Some).map_err(Error::on(path)),
-    }
-}
-
-fn resolve(start: BorrowedFd, path: &Path, links: &mut usize) -> io::Result<OwnedFd> {
-    let mut here: Option<OwnedFd> = None;
-    for name in path {
-        let folder = here.as_ref().map_or(start, AsFd::as_fd);
-        let mut next = Entry { folder, name: name.as_ref(), follow: false }.open(OFlags::PATH)?;
-        let link = at::fstat(&next)?;
-        if kind(&link) == FileType::Symlink {
-            *links += 1;
-            if *links > MAX_LINKS {
-                return Err(Errno::LOOP.into());
-            }
-            let target = at::readlinkat(&next, "", Vec::new())?;
-            let reached = resolve(folder, OsStr::from_bytes(target.as_bytes()).as_ref(), links);
-            let owner = reached.as_ref().ok().map(at::fstat).transpose()?.map(|stat| stat.st_uid);
-            let around = at::statat(folder, "", AtFlags::EMPTY_PATH)?;
-            if may_be_planted(&link, &around) && owner != Some(link.st_uid) {
-                let cause = format!(
-                    "Refusing to follow the link '{}', which belongs to user {} and leads to what does not",
-                    name.display(),
-                    link.st_uid
-                );
-                return Err(io::Error::new(ErrorKind::PermissionDenied, cause));
-            }
-            next = reached?;
-        }
-        here = Some(next);
-    }
-    here.ok_or_else(|| Errno::NOENT.into())
-}
-
-fn may_be_planted(link: &Stat, folder: &Stat) -> bool {
-    let is_ours = |stat: &Stat| [0, geteuid().as_raw()].contains(&stat.st_uid);
-    !is_ours(link) && (!is_ours(folder) || folder.st_mode & 0o022 != 0)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! States about whether there is a file at all.
 
 use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use saltire_value::{Value, map};
@@ -111,5 +112,8 @@ fn create(name: &str, makedirs: bool) -> Result<()> {
         return fail(format!("Directory not present to touch file {name}"));
     }
     make_folders(parent(path), &Permissions::default())?;
-    File::options().append(true).create(true).open(path).map(drop).map_err(Error::on(path))
+    let pinned = tree::Pinned::target(path).map_err(Error::on(path))?;
+    let mut options = File::options();
+    options.append(true).create(true).custom_flags(nix::libc::O_NOFOLLOW);
+    options.open(pinned.path()).map(drop).map_err(Error::on(path))
 }

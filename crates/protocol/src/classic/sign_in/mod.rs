@@ -22,7 +22,7 @@ pub enum Refusal {
          to start afresh, run `salt-key -d` on the master"
     )]
     Rejected,
-    #[error("the master has reached its `max_minions`")]
+    #[error("the master has reached its `max_minions`, or its `max_pending_keys`")]
     Full,
 }
 

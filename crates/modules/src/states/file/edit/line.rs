@@ -4,7 +4,8 @@ use saltire_value::Value;
 
 use super::{edited, named, require_file};
 use crate::files::edit::line::{LineEdit, Mode};
-use crate::files::{Permissions, follow_links, install};
+use crate::files::tree::follow_links;
+use crate::files::{Permissions, install};
 use crate::function::Parameters;
 use crate::states::file::arguments::absolute;
 use crate::states::{Report, State};
@@ -49,7 +50,7 @@ impl Preparation {
             _ if state.test => Ok(()),
             true if path.is_file() => permissions.enforce_on(path, true).map(drop),
             false if *create && path.parent().is_some_and(Path::is_dir) => {
-                install(&follow_links(path), &permissions, |_| Ok(()))
+                install(&follow_links(path).map_err(Error::on(path))?, &permissions, |_| Ok(()))
             }
             _ => Ok(()),
         }

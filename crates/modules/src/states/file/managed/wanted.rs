@@ -11,9 +11,9 @@ use super::compare::Difference;
 use super::content::Content;
 use super::origin::{Chosen, Fetched};
 use crate::error::fail;
+use crate::files::tree::follow_links;
 use crate::files::{
-    Entry, Flags, Mode, Permissions, Verification, back_up, follow_links, install, kind,
-    make_folders,
+    Entry, Flags, Mode, Permissions, Verification, back_up, install, kind, make_folders,
 };
 use crate::states::file::arguments::{absolute, parent};
 use crate::states::{Report, State};
@@ -103,7 +103,11 @@ impl Wanted<'_> {
     /// Where the name leads, and what is there.
     fn locate(&self) -> Result<(PathBuf, Option<Stat>)> {
         let name = Path::new(self.name);
-        let path = if self.options.follow_symlinks { follow_links(name) } else { name.to_owned() };
+        let path = if self.options.follow_symlinks {
+            follow_links(name).map_err(Error::on(name))?
+        } else {
+            name.to_owned()
+        };
         let old = Entry::at(&path, false).stat().ok();
         match old.as_ref().map(kind) {
             None | Some(FileType::RegularFile) => Ok((path, old)),
@@ -261,7 +265,8 @@ impl Wanted<'_> {
     /// For a file whose content is not ours to change.
     fn keep_content(&self, path: &Path) -> Result<Report> {
         let (name, follow) = (self.name, self.options.follow_symlinks);
-        let path = &if follow { follow_links(path) } else { path.to_owned() };
+        let path =
+            &if follow { follow_links(path).map_err(Error::on(path))? } else { path.to_owned() };
         let old = Entry::at(path, false).stat().map_err(Error::on(path))?;
         let (changes, held) = (self.permissions.lacking(&old).to_changes(), Mode::of(old.st_mode));
         let mut report = Report::success("").with_changes(changes);
