@@ -5,7 +5,6 @@ use std::fs;
 use saltire_value::traverse::{self, DEFAULT_DELIMITER};
 use saltire_value::{Map, Value, json, yaml};
 
-use crate::error::os_error;
 use crate::files::Client;
 use crate::function::Function;
 use crate::{Context, Error, Result, function, functions};
@@ -35,8 +34,7 @@ fn load(context: &Context, formula: &str) -> Result<Value> {
     for format in ["yaml", "json"] {
         let url = format!("salt://{formula}/defaults.{format}");
         let Some(local) = client.cache(&url)? else { continue };
-        let text = fs::read_to_string(&local)
-            .map_err(|error| Error::Execution(os_error(&error, &local)))?;
+        let text = fs::read_to_string(&local).map_err(Error::on(&local))?;
         let data = match format {
             "yaml" => yaml::load(&text).map_err(Error::during(&url))?,
             _ => json::load(&text).map_err(Error::during(&url))?,

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use saltire_value::{Map, Value, map, python};
 
 use super::templating::Templating;
-use crate::error::{os_error, warn_unused};
+use crate::error::warn_unused;
 use crate::files::{
     self, Checksum, Client, Download, FileHash, Listing, Origin, Selection, Source,
 };
@@ -144,8 +144,7 @@ fn get_template(
     } else if !folder.is_dir() {
         return Ok(String::new());
     }
-    let failed = |error| Error::Execution(os_error(&error, &dest));
-    files::replace(&dest, Some(0o600), |file| file.write_all(&content).map_err(failed))?;
+    files::replace(&dest, Some(0o600), |file| file.write_all(&content).map_err(Error::on(&dest)))?;
     Ok(text(dest))
 }
 
@@ -343,8 +342,7 @@ fn hash_file(context: &Context, path: String, saltenv: Option<String>) -> Result
         return Ok(vec![Map::new().into(), Value::Null].into());
     }
     let hash = files::hash_file(context.config.hash_type, path.as_ref());
-    let (kind, hsum) =
-        hash.map(describe).map_err(|error| Error::Execution(os_error(&error, &path)))?;
+    let (kind, hsum) = hash.map(describe).map_err(Error::on(Path::new(&path)))?;
     Ok(map! { "hsum" => hsum, "hash_type" => kind }.into())
 }
 
@@ -408,7 +406,7 @@ fn not_served(path: &str) -> Error {
 }
 
 fn make_folder(folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).map_err(|error| Error::Execution(os_error(&error, folder)))
+    fs::create_dir_all(folder).map_err(Error::on(folder))
 }
 
 fn path_or_false(path: Option<PathBuf>) -> Value {

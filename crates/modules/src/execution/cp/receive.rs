@@ -9,7 +9,6 @@ use base64::engine::general_purpose::STANDARD;
 use saltire_value::{Map, Value, python};
 
 use super::{make_folder, text};
-use crate::error::os_error;
 use crate::files::{gunzip, replace};
 use crate::{Context, Error, Result, function};
 
@@ -85,15 +84,12 @@ fn decode(chunk: &Value, compressed: bool) -> Result<Vec<u8>> {
 }
 
 fn overwrite(dest: &Path, mode: Option<u32>, bytes: &[u8]) -> Result<()> {
-    replace(dest, mode, |file| {
-        file.write_all(bytes).map_err(|error| Error::Execution(os_error(&error, dest)))
-    })
+    replace(dest, mode, |file| file.write_all(bytes).map_err(Error::on(dest)))
 }
 
 fn add(dest: &Path, bytes: &[u8]) -> Result<()> {
     let file = OpenOptions::new().append(true).create(true).open(dest);
-    file.and_then(|mut file| file.write_all(bytes))
-        .map_err(|error| Error::Execution(os_error(&error, dest)))
+    file.and_then(|mut file| file.write_all(bytes)).map_err(Error::on(dest))
 }
 
 fn base_name(path: &str) -> &str {

@@ -9,7 +9,6 @@ use saltire_value::merge::equal_in_python;
 use saltire_value::traverse::{self, DEFAULT_DELIMITER};
 use saltire_value::{MAX_DEPTH, Map, Value, map, python, yaml};
 
-use crate::error::os_error;
 use crate::execution::lookup::salt_exception;
 use crate::files::replace;
 use crate::function::one_or_many;
@@ -155,7 +154,7 @@ impl<'a> Edit<'a> {
         // The file itself is about to be replaced, so the lock is on its folder.
         let folder = file.parent().unwrap_or(&file);
         let lock = File::open(folder).and_then(|lock| lock.lock().map(|()| lock));
-        let lock = lock.map_err(|error| Error::Execution(os_error(&error, folder)))?;
+        let lock = lock.map_err(Error::on(folder))?;
         Ok(Self { context, file, _lock: lock })
     }
 
@@ -177,8 +176,7 @@ impl<'a> Edit<'a> {
         // The minion could not start again with a file that it cannot read.
         yaml::load(&text).map_err(Error::during("These grains cannot be stored"))?;
         replace(&self.file, None, |file| {
-            file.write_all(text.as_bytes())
-                .map_err(|error| Error::Execution(os_error(&error, &self.file)))
+            file.write_all(text.as_bytes()).map_err(Error::on(&self.file))
         })?;
         self.context.refresh_grains()?;
         Ok(changes)

@@ -10,7 +10,6 @@ use saltire_render::{File, Source};
 use saltire_value::{Map, Value, python};
 
 use super::defaults::merged;
-use crate::error::os_error;
 use crate::files::Client;
 use crate::function::{Function, Kwargs, Named, Signature};
 use crate::{Context, Error, Result, function, functions};
@@ -59,8 +58,7 @@ fn renderer(
                 tracing::error!("Template does not exist: {path}");
                 return Ok(Map::new().into());
             };
-            let content =
-                fs::read(&local).map_err(|error| Error::Execution(os_error(&error, &local)))?;
+            let content = fs::read(&local).map_err(Error::on(&local))?;
             (path, File { local, content })
         }
         (None, Some(text)) => {
