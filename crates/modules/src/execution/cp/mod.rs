@@ -138,10 +138,7 @@ fn get_template(
         Ok(served) => (cachedir.join("extrn_files").join(served), true),
         Err(_) => return Err(Error::Invocation("Only a salt:// template needs no 'dest'".into())),
     };
-    let folder = dest.parent().unwrap_or(&dest);
-    if makedirs {
-        make_folder(folder)?;
-    } else if !folder.is_dir() {
+    if !ready_folder_for(&dest, makedirs)? {
         return Ok(String::new());
     }
     files::replace(&dest, Some(0o600), |file| file.write_all(&content).map_err(Error::on(&dest)))?;
@@ -185,10 +182,7 @@ fn place(
     dest: &Path,
     makedirs: bool,
 ) -> Result<Value> {
-    let folder = dest.parent().unwrap_or(dest);
-    if makedirs {
-        make_folder(folder)?;
-    } else if !folder.is_dir() {
+    if !ready_folder_for(dest, makedirs)? {
         return Ok(false.into());
     }
     Ok(if client.download(source, hash, dest)? { text(dest) } else { String::new() }.into())
@@ -270,10 +264,8 @@ fn get_url(
         let Some(hash) = client.hash(&source)? else { return Ok(false.into()) };
         return place(&client, &source, hash, &dest, makedirs);
     }
-    match dest.parent().unwrap_or(&dest) {
-        folder if makedirs => make_folder(folder)?,
-        folder if !folder.is_dir() => return Ok("".into()),
-        _ => {}
+    if !ready_folder_for(&dest, makedirs)? {
+        return Ok("".into());
     }
     files::replace(&dest, None, |file| client.read_from_web(&path, file))?;
     Ok(text(dest).into())
@@ -407,6 +399,12 @@ fn not_served(path: &str) -> Error {
 
 fn make_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).map_err(Error::on(folder))
+}
+
+/// Says whether the folder of `dest` is there. With `makedirs`, it is made first.
+fn ready_folder_for(dest: &Path, makedirs: bool) -> Result<bool> {
+    let folder = dest.parent().unwrap_or(dest);
+    if makedirs { make_folder(folder).map(|()| true) } else { Ok(folder.is_dir()) }
 }
 
 fn path_or_false(path: Option<PathBuf>) -> Value {
