@@ -2,6 +2,7 @@
 
 use saltire_value::{Value, map};
 
+use super::service::is_under_systemd;
 use crate::error::fail;
 use crate::function::{Function, Kwargs};
 use crate::system::{Local, Machine, Output, Tool, settings};
@@ -56,10 +57,6 @@ pub(crate) fn require_plain(locale: &str) -> Result<()> {
         return Err(Error::Invocation(format!("'{locale}' is not the name of a locale")));
     }
     Ok(())
-}
-
-fn is_under_systemd() -> bool {
-    Local.exists("/run/systemd/system")
 }
 
 /// The variables that `localectl` reports, as `NAME=value`, if it can be asked.

@@ -2,6 +2,7 @@
 
 use saltire_value::{Map, Value, list, python};
 
+use super::service::is_under_systemd;
 use crate::error::fail;
 use crate::function::Function;
 use crate::system::{Local, Machine, Output, Tool, settings, words};
@@ -112,8 +113,7 @@ impl<'a> Setting<'a> {
 /// The file that `sysctl.persist` writes to, unless it is given another.
 #[function]
 pub(crate) fn default_config() -> String {
-    let is_under_systemd = Local.exists("/run/systemd/system");
-    if is_under_systemd { "/etc/sysctl.d/99-salt.conf" } else { "/etc/sysctl.conf" }.to_owned()
+    if is_under_systemd() { "/etc/sysctl.d/99-salt.conf" } else { "/etc/sysctl.conf" }.to_owned()
 }
 
 /// Every parameter of the running kernel, or those that `config_file` sets.

@@ -19,9 +19,8 @@ use saltire_value::{Map, Value, map, python};
 
 pub(crate) use self::environment::Variables;
 use self::execute::{Report, check_permitted, execute};
-pub(crate) use self::options::REFUSED;
-pub(crate) use self::options::RunAs;
 use self::options::{All, Background, OneStream, Options, Retcode, Run, Shell};
+pub(crate) use self::options::{REFUSED, RunAs};
 pub(crate) use self::program::{Finished, Program, operand};
 pub(crate) use self::text::split_words;
 use super::templating::Templating;
@@ -178,6 +177,6 @@ fn has_exec(cmd: String) -> bool {
     which(cmd).is_some()
 }
 
-fn is_executable(path: &Path) -> bool {
+pub(super) fn is_executable(path: &Path) -> bool {
     path.is_file() && access(path, AccessFlags::X_OK).is_ok()
 }

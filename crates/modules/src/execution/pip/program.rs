@@ -4,13 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use nix::unistd::{AccessFlags, access};
 use saltire_value::{Map, Value, json, map, python};
 
 use super::normalize;
 use super::version::Version;
 use crate::error::fail;
-use crate::execution::cmd::{Finished, Program, operand};
+use crate::execution::cmd::{Finished, Program, is_executable, operand};
 use crate::function::Kwargs;
 use crate::{Context, Error, Result};
 
@@ -21,10 +20,6 @@ pub(crate) struct Pip<'a> {
     pub(super) context: &'a Context,
     pub(crate) user: Option<String>,
     program: Program<'a>,
-}
-
-fn is_program(path: &Path) -> bool {
-    path.is_file() && access(path, AccessFlags::X_OK).is_ok()
 }
 
 /// The interpreter of an environment: `python` if it has one, or else the first that is numbered.
@@ -42,7 +37,7 @@ fn interpreter(folder: &Path) -> Option<String> {
     names.sort_by_key(|name| (name != "python", name != "python3", name.clone()));
     let mut paths =
         [folder.join("python")].into_iter().chain(names.iter().map(|name| bin.join(name)));
-    paths.find(|path| is_program(path)).map(|path| path.to_string_lossy().into_owned())
+    paths.find(|path| is_executable(path)).map(|path| path.to_string_lossy().into_owned())
 }
 
 impl<'a> Pip<'a> {
@@ -63,7 +58,7 @@ impl<'a> Pip<'a> {
                 env.insert("VIRTUAL_ENV", folder);
                 module(&python)
             }
-            Some(file) if !is_program(Path::new(file)) => {
+            Some(file) if !is_executable(Path::new(file)) => {
                 return fail(format!("Access denied to {file}, could not find a pip binary"));
             }
             Some(file) if file.rsplit('/').next().is_some_and(|it| it.contains("python")) => {

@@ -9,7 +9,9 @@ use saltire_value::{Map, Value};
 
 use self::manager::Manager;
 pub(crate) use self::manager::{Action, Manner, Service};
-pub(crate) use self::systemd::{Systemd, offline as offline_systemctl};
+pub(crate) use self::systemd::{
+    Systemd, is_booted as is_under_systemd, offline as offline_systemctl,
+};
 use crate::function::{Function, Kwargs, Parameters};
 use crate::system::Tool;
 use crate::{Context, Error, Result, function, functions};

@@ -23,7 +23,7 @@ const UNIT_TYPES: [&str; 9] =
 /// From `systemctl status`. The lower codes describe a unit that exists.
 const NO_SUCH_UNIT: i32 = 4;
 
-pub(super) fn is_booted() -> bool {
+pub fn is_booted() -> bool {
     Local.exists(RUNTIME_UNITS)
 }
 
