@@ -3,6 +3,7 @@
 use saltire_value::python;
 
 use super::process::Captured;
+use crate::files::encoding;
 use crate::{Error, Result};
 
 /// Python's `shlex.split`. Unlike a shell, it knows no comments, and within double quotes a
@@ -34,6 +35,7 @@ pub(crate) fn split_words(line: &str) -> Result<Vec<String>> {
     if quote.is_some() { Err(malformed("No closing quotation")) } else { Ok(words) }
 }
 
+/// The encodings that output may have. Unlike a file, output is decoded even if it is not valid.
 #[derive(Clone, Copy, Default)]
 pub(super) enum Encoding {
     #[default]
@@ -44,14 +46,14 @@ pub(super) enum Encoding {
 
 impl Encoding {
     pub(super) fn named(name: &str) -> Result<Self> {
-        match name.to_lowercase().replace(['-', '_', ' '], "").as_str() {
-            "utf8" => Ok(Self::Utf8),
-            "ascii" | "usascii" => Ok(Self::Ascii),
-            "latin" | "latin1" | "iso88591" => Ok(Self::Latin1),
-            _ => Err(Error::Invocation(format!(
-                "'output_encoding' must be utf-8, ascii or latin-1, not '{name}'"
-            ))),
-        }
+        let codec = |name: &str| encoding::Encoding::named(name).ok();
+        let known = [("utf-8", Self::Utf8), ("ascii", Self::Ascii), ("latin-1", Self::Latin1)];
+        let found = known.into_iter().find(|(usual, _)| codec(usual) == codec(name));
+        found.map(|(_, it)| it).ok_or_else(|| {
+            let message =
+                format!("'output_encoding' must be utf-8, ascii or latin-1, not '{name}'");
+            Error::Invocation(message)
+        })
     }
 
     /// What cannot be decoded is replaced, and output that was cut short says so.
