@@ -1,7 +1,8 @@
 //! POSIX access control lists, through `getfacl` and `setfacl`.
 
-use saltire_value::{Map, Value, list, map, python};
+use saltire_value::{Map, map, python};
 
+use super::push_under;
 use crate::error::fail;
 use crate::function::{Args, Function, Kwargs};
 use crate::system::settings::unescape;
@@ -113,9 +114,7 @@ impl Acl {
             let permissions = map! { "read" => has(4), "write" => has(2), "execute" => has(1) };
             let rights = map! { "permissions" => permissions, "octal" => *rights };
             let section = if kind.is_default { &mut defaults } else { &mut all };
-            if let Value::List(held) = section.entry(kind.tag.into()).or_insert_with(|| list![]) {
-                held.push(map! { self.holder(entry) => rights }.into());
-            }
+            push_under(section, kind.tag, map! { self.holder(entry) => rights });
         }
         if !defaults.is_empty() {
             all.insert("defaults", defaults);

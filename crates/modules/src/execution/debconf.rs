@@ -4,6 +4,7 @@ use std::io::Write;
 
 use saltire_value::{Map, Value, list, python};
 
+use super::push_under;
 use crate::files::Client;
 use crate::function::{Args, Function, Kwargs};
 use crate::system::{Tool, settings};
@@ -82,10 +83,8 @@ pub(crate) fn feed_source(
 fn get_selections(context: &Context, #[default(true)] fetchempty: bool) -> Result<Map> {
     let mut packages = Map::new();
     for Selection { package, question, kind, value } in Selection::all(context)? {
-        if (fetchempty || !value.is_empty())
-            && let Value::List(all) = packages.entry(package.into()).or_insert_with(|| list![])
-        {
-            all.push(list![question, kind, value]);
+        if fetchempty || !value.is_empty() {
+            push_under(&mut packages, &package, list![question, kind, value]);
         }
     }
     Ok(packages)

@@ -49,6 +49,8 @@ pub(crate) mod timezone;
 mod user;
 pub(crate) mod virtualenv;
 
+use saltire_value::{Map, Value};
+
 pub(crate) use self::grains::is_true;
 pub use self::matching::target;
 pub use self::state::state_runs_folder;
@@ -107,4 +109,11 @@ pub fn builtin() -> Registry<Context> {
         .with("timezone", timezone::functions())
         .with("user", user::functions())
         .with("virtualenv", virtualenv::functions())
+}
+
+/// Adds an item to the list that `lists` has under `key`.
+fn push_under(lists: &mut Map, key: &str, item: impl Into<Value>) {
+    if let Value::List(items) = lists.entry(key.into()).or_insert(Value::List(Vec::new())) {
+        items.push(item.into());
+    }
 }

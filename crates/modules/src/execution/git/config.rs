@@ -2,10 +2,10 @@
 
 use saltire_value::{Map, Value, python};
 
-use super::repository::append;
 use super::run::{Git, Plain};
 use crate::error::fail;
 use crate::execution::cmd::Finished;
+use crate::execution::push_under;
 use crate::function::{Named, Parameters};
 use crate::{Context, Error, Result, function};
 
@@ -51,7 +51,7 @@ impl<'a> Settings<'a> {
         let mut found = Map::new();
         for entry in self.entries("--get-regexp", keys, values)? {
             let (key, value) = entry.split_once('\n').unwrap_or((&entry, ""));
-            append(&mut found, key, value);
+            push_under(&mut found, key, value);
         }
         Ok(found)
     }

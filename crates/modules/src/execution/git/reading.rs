@@ -2,11 +2,11 @@
 
 use saltire_value::{Map, Value};
 
-use super::repository::append;
 use super::run::{Git, Plain, WithOpts};
 use super::{if_given, with_flags};
 use crate::error::{fail, warn_unused};
 use crate::execution::cmd::{Program, operand};
+use crate::execution::push_under;
 use crate::function::{Items, Named, Parameters};
 use crate::{Context, Error, Result, function};
 
@@ -228,7 +228,7 @@ fn status(context: &Context, cwd: String, given: Named<Plain>) -> Result<Map> {
             "??" => "untracked",
             other => other,
         };
-        append(&mut files, kind, name);
+        push_under(&mut files, kind, name);
         if letters.contains(['R', 'C']) {
             // The name that the file had.
             entries.next();

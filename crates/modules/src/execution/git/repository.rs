@@ -6,6 +6,7 @@ use super::run::Git;
 use super::url::with_login;
 use crate::Result;
 use crate::execution::cmd::operand;
+use crate::execution::push_under;
 use crate::function::Parameters;
 
 /// Commits by the full names of their refs, in the remote's order.
@@ -89,7 +90,7 @@ impl Git<'_> {
             let new =
                 new.into_iter().find_map(|(mark, key)| Some((key, summary.strip_prefix(mark)?)));
             if let Some((key, name)) = new {
-                append(&mut news, key, name.trim());
+                push_under(&mut news, key, name.trim());
             } else if let Some((range, name)) = summary.split_once(' ')
                 && let Some((old, new)) = range.split_once("..")
                 && let Value::Map(updated) =
@@ -117,12 +118,5 @@ impl Git<'_> {
         start
             .extend(bare.then_some("--bare").into_iter().chain(options.iter().map(String::as_str)));
         self.run(&self.line(&start, &[&self.path(path).to_string_lossy()]))
-    }
-}
-
-/// Adds an item to the list that `lists` has under `key`.
-pub(super) fn append(lists: &mut Map, key: &str, item: &str) {
-    if let Value::List(items) = lists.entry(key.into()).or_insert(Value::List(Vec::new())) {
-        items.push(item.into());
     }
 }

@@ -1,8 +1,9 @@
 //! What `iptables-save` prints.
 
 use indexmap::IndexMap;
-use saltire_value::{Map, Value, list, map};
+use saltire_value::{Map, map};
 
+use crate::execution::push_under;
 use crate::system::words;
 
 /// The options that Salt knows by another name than the one that is printed.
@@ -119,9 +120,7 @@ fn options(rule: &str) -> Map {
         }
         let renamed = RENAMED.iter().find(|(printed, _)| *printed == option);
         let name = renamed.map_or(option.trim_start_matches('-'), |(_, name)| name);
-        if let Value::List(values) = options.entry(name.into()).or_insert_with(|| list![]) {
-            values.push(value.join(" ").into());
-        }
+        push_under(&mut options, name, value.join(" "));
     }
     options
 }
