@@ -29,8 +29,19 @@ pub(super) fn each(data: &Map, paths: Vec<Value>, delimiter: &str, default: &Val
     paths.into_iter().map(entry).collect()
 }
 
+/// What `filter_by` gives, for the grain or the pillar value `subject`.
+pub(super) fn filter_by(
+    table: &Map,
+    subject: Option<&Value>,
+    overrides: Option<Value>,
+    default: &Value,
+    base: Option<Value>,
+) -> Result<Value> {
+    layer(base.and_then(|base| table.get(&base)), choose(table, subject, default), overrides)
+}
+
 /// The first entry of `table` whose key, as a glob, matches `subject` or an item of it.
-pub(super) fn choose(table: &Map, subject: Option<&Value>, default: &Value) -> Value {
+fn choose(table: &Map, subject: Option<&Value>, default: &Value) -> Value {
     let subjects = subject.map_or(&[][..], one_or_many);
     let entry_for = |subject: String| {
         let mut entries = table.iter();
@@ -44,11 +55,7 @@ pub(super) fn choose(table: &Map, subject: Option<&Value>, default: &Value) -> V
 }
 
 /// Merges `chosen` over `base`, and `overrides` over both.
-pub(super) fn layer(
-    base: Option<&Value>,
-    chosen: Value,
-    overrides: Option<Value>,
-) -> Result<Value> {
+fn layer(base: Option<&Value>, chosen: Value, overrides: Option<Value>) -> Result<Value> {
     let chosen = match (base, chosen) {
         (Some(base), Value::Null) => base.clone(),
         (Some(Value::Map(base)), Value::Map(chosen)) => {

@@ -215,9 +215,8 @@ fn filter_by(
     base: Option<Value>,
 ) -> Result<Value> {
     let data = context.pillar()?;
-    let chosen =
-        lookup::choose(&lookup_dict, lookup::at(&data, &pillar, DEFAULT_DELIMITER), &default);
-    lookup::layer(base.and_then(|base| lookup_dict.get(&base)), chosen, merge)
+    let subject = lookup::at(&data, &pillar, DEFAULT_DELIMITER);
+    lookup::filter_by(&lookup_dict, subject, merge, &default, base)
 }
 
 /// Whether `path` is a file under this host's `pillar_roots`, or under those of `saltenv`.

@@ -113,9 +113,8 @@ fn filter_by(
     base: Option<Value>,
 ) -> Result<Value> {
     let grains = context.grains()?;
-    let chosen =
-        lookup::choose(&lookup_dict, traverse::get(&grains, &grain, DEFAULT_DELIMITER), &default);
-    lookup::layer(base.and_then(|base| lookup_dict.get(&base)), chosen, merge)
+    let subject = traverse::get(&grains, &grain, DEFAULT_DELIMITER);
+    lookup::filter_by(&lookup_dict, subject, merge, &default, base)
 }
 
 fn sanitized(mut grains: Map, sanitize: &Value) -> Map {
