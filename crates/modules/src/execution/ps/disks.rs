@@ -4,7 +4,7 @@ use std::path::Path;
 
 use saltire_value::{Map, Value, map};
 
-use super::host::{Columns, numbers, percent, read, totals};
+use super::tables::{Columns, numbers, percent, read, totals};
 use crate::system::words;
 use crate::{Error, Result, function};
 
@@ -30,6 +30,7 @@ pub(super) fn disk_partitions(#[default(false)] all: bool) -> Result<Vec<Map>> {
     Ok(read("/proc/self/mounts")?.lines().filter_map(partition).collect())
 }
 
+/// Only the escapes that `getmntent` reads. Any other, such as that of a comma in an option, stays.
 fn unescaped(field: &str) -> String {
     let escapes = [(r"\040", " "), (r"\011", "\t"), (r"\012", "\n"), (r"\134", r"\")];
     escapes.into_iter().fold(field.to_owned(), |text, (escape, plain)| text.replace(escape, plain))

@@ -3,6 +3,7 @@
 mod disks;
 mod host;
 mod process;
+mod tables;
 
 use std::cmp::Reverse;
 use std::thread;

@@ -7,7 +7,8 @@ use nix::sched::{CpuSet, sched_getaffinity};
 use nix::unistd::{Pid, Uid, User};
 use saltire_value::{Map, Value};
 
-use super::host::{self, page_size, seconds};
+use super::host;
+use super::tables::{self, page_size, seconds};
 use crate::{Error, Result};
 
 /// The kernel cuts a process's name to this many bytes.
@@ -139,7 +140,7 @@ impl Process {
     /// The real, the effective and the saved one.
     fn ids(&self, kind: &str) -> Option<Vec<u32>> {
         let status = self.read("status")?;
-        host::entry(&status, kind)?.split_whitespace().take(3).map(|id| id.parse().ok()).collect()
+        tables::entry(&status, kind)?.split_whitespace().take(3).map(|id| id.parse().ok()).collect()
     }
 
     /// The name of its real user, or the number if that has none.
@@ -149,7 +150,7 @@ impl Process {
     }
 
     fn counters(&self, file: &str, names: &str) -> Value {
-        let read = |text| names.split(' ').map(|name| host::count(text, name)).collect::<Value>();
+        let read = |text| names.split(' ').map(|name| tables::count(text, name)).collect::<Value>();
         self.read(file).as_deref().map(read).into()
     }
 
@@ -177,7 +178,7 @@ impl Process {
     }
 
     pub(super) fn memory(&self) -> Map {
-        let pages = host::numbers(&self.read("statm").unwrap_or_default());
+        let pages = tables::numbers(&self.read("statm").unwrap_or_default());
         MEMORY
             .into_iter()
             .filter_map(|(name, at)| Some((name, pages.get(at)? * page_size())))
