@@ -1,4 +1,4 @@
-//! The argument `template`, which `cmd` and `cp` functions share.
+//! The argument `template`, which `archive`, `cmd` and `cp` functions share.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,6 +8,7 @@ use saltire_value::{Map, python};
 use crate::context::PillarQuery;
 use crate::files::Client;
 use crate::function::Kwargs;
+use crate::pillar::ERRORS;
 use crate::{Context, Error, Result};
 
 pub(super) struct Templating {
@@ -34,7 +35,7 @@ impl Templating {
             let (overrides, pillarenv) =
                 (overrides.unwrap_or_default(), pillarenv.or(usual.pillarenv));
             let pillar = context.fresh_pillar(&PillarQuery { overrides, pillarenv, ..usual })?;
-            if let Some(errors) = pillar.get("_errors") {
+            if let Some(errors) = pillar.get(ERRORS) {
                 let errors = python::str(errors);
                 return Err(Error::Execution(format!("The pillar failed to render: {errors}")));
             }

@@ -248,7 +248,10 @@ impl<'a> GrainPath<'a> {
             _ => {}
         }
         self.rebuild(value, |above, mut parent, step, value| {
-            if is_complex(&value) && let Some(slot) = list_slot(&mut parent, step).filter(|slot| is_complex(slot)) && step.parse::<i64>().is_ok() {
+            if is_complex(&value)
+                && let Some(slot) = list_slot(&mut parent, step).filter(|slot| is_complex(slot))
+                && step.parse::<i64>().is_ok()
+            {
                 *slot = value;
                 return Ok(parent);
             }
@@ -256,10 +259,13 @@ impl<'a> GrainPath<'a> {
                 Value::Map(map) if deletes && value.is_null() => drop(map.remove(step)),
                 Value::Map(map) => drop(map.insert(step, value)),
                 Value::List(items) => set_in_list(items, step, &value),
-                scalar if force || scalar.as_str() == Some(step) => *scalar = map! { step => value }.into(),
+                scalar if force || scalar.as_str() == Some(step) => {
+                    *scalar = map! { step => value }.into()
+                }
                 _ => {
                     return Err(format!(
-                        "The key '{above}' value is '{}', which is different from the provided key '{step}'",
+                        "The key '{above}' value is '{}', which is different from the provided \
+                         key '{step}'",
                         python::str(&parent)
                     ));
                 }

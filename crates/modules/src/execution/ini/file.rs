@@ -109,7 +109,7 @@ impl Ini {
         self.sections.get(scope, option)
     }
 
-    pub(crate) fn has_section(&self, name: &str) -> bool {
+    fn has_section(&self, name: &str) -> bool {
         self.sections.named(Some(name)).next().is_some()
     }
 
