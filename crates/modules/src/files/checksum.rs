@@ -151,6 +151,20 @@ impl Client<'_> {
     }
 }
 
+/// Fails unless `path`, which is called `shown`, has the hash that it should.
+pub(crate) fn verify(path: &Path, expected: &Checksum, shown: &str) -> Result<()> {
+    let Checksum { kind, hex } = expected;
+    let actual = Checksum::of(*kind, path).map_err(Error::on(path))?;
+    if actual == *expected {
+        return Ok(());
+    }
+    Err(Error::Execution(format!(
+        "Specified {kind} checksum for {} ({hex}) does not match actual checksum ({})",
+        redact(shown),
+        actual.hex
+    )))
+}
+
 fn is_hex(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

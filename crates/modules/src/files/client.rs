@@ -1,7 +1,6 @@
 //! Fetching `salt://` files, to the minion's cache or to a place of the caller's choice.
 
-use std::fs::{self, DirBuilder, File};
-use std::io;
+use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +9,7 @@ use saltire_value::Map;
 
 use super::digest::Hashing;
 use super::roots::leads_down;
-use super::{FileHash, Listing, Mode, hash_of, normalize, replace};
+use super::{FileHash, Listing, Mode, hash_file, normalize, replace};
 use crate::{Context, Error, Result};
 
 /// A file that is edited while it is fetched arrives torn, and is fetched again.
@@ -182,8 +181,4 @@ impl<'a> Client<'a> {
             expected = latest;
         }
     }
-}
-
-pub(crate) fn hash_file(hash_type: HashType, path: &Path) -> io::Result<FileHash> {
-    hash_of(hash_type, File::open(path)?)
 }

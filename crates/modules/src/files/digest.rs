@@ -1,6 +1,8 @@
 //! The hashes that `hash_type` can name.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
+use std::path::Path;
 
 use saltire_config::HashType;
 use sha2::digest::DynDigest;
@@ -11,6 +13,10 @@ pub fn hash_of(hash_type: HashType, mut content: impl Read) -> io::Result<FileHa
     let mut hashing = Hashing::new(hash_type, io::sink());
     io::copy(&mut content, &mut hashing)?;
     Ok(hashing.finish())
+}
+
+pub(crate) fn hash_file(hash_type: HashType, path: &Path) -> io::Result<FileHash> {
+    hash_of(hash_type, File::open(path)?)
 }
 
 /// Hashes whatever is written on its way to `out`.

@@ -20,9 +20,11 @@ mod selection;
 pub(crate) mod serializers;
 mod server;
 mod source;
+mod template;
 mod times;
 pub(crate) mod tree;
 mod url;
+mod web;
 
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
@@ -31,9 +33,10 @@ use saltire_value::Map;
 
 pub(crate) use self::account::{Account, expand_user};
 pub(crate) use self::backup::back_up;
-pub(crate) use self::checksum::{Checksum, Names};
-pub(crate) use self::client::{Client, Source, hash_file};
+pub(crate) use self::checksum::{Checksum, Names, verify};
+pub(crate) use self::client::{Client, Source};
 pub use self::diff::unified_lines;
+pub(crate) use self::digest::hash_file;
 pub use self::digest::hash_of;
 pub(crate) use self::flags::Flags;
 pub use self::gzip::{gunzip, gzip};
@@ -44,11 +47,12 @@ pub use self::roots::{ANY_ENVIRONMENT, Chunk, Found, Roots, leads_down};
 pub(crate) use self::selection::Selection;
 pub use self::serializers::check_serializer;
 pub use self::server::FileServer;
+pub(crate) use self::source::Verification;
 pub use self::source::check_source;
-pub(crate) use self::source::{Download, Verification, verify};
 pub(crate) use self::times::Times;
 pub(crate) use self::url::Origin;
 pub use self::url::redact;
+pub(crate) use self::web::Download;
 use crate::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
