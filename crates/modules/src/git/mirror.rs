@@ -4,7 +4,6 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -35,14 +34,6 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// The age at which a lock file of git's can have no living owner.
 const STALE_AFTER: Duration = FETCH_LIMIT;
 
-/// Rises when this process's pinned views are to catch up.
-static GENERATION: AtomicU64 = AtomicU64::new(0);
-
-/// Has this process's pinned views catch up, so that a run sees an update that it asked for.
-pub fn catch_up() {
-    GENERATION.fetch_add(1, Ordering::Relaxed);
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
     Files,
@@ -60,19 +51,6 @@ pub struct Mirror {
 struct Known {
     /// Tells whether its file is still the same.
     stamp: (u64, i64, i64),
-    refs: Arc<Refs>,
-}
-
-/// A mirror as one reader sees it.
-#[derive(Clone)]
-pub(crate) struct View {
-    pub mirror: Mirror,
-    /// If set, what it first saw is what it goes on seeing.
-    pin: Option<Arc<Mutex<Option<Pinned>>>>,
-}
-
-struct Pinned {
-    generation: u64,
     refs: Arc<Refs>,
 }
 
@@ -199,7 +177,7 @@ impl Mirror {
     }
 
     /// The refs of the last fetch that succeeded. Without one, to serve nothing would be to lie.
-    fn refs(&self) -> Result<Arc<Refs>> {
+    pub(super) fn refs(&self) -> Result<Arc<Refs>> {
         if let Some(refs) = self.read_refs().map_err(self.failure("read"))? {
             return Ok(refs);
         }
@@ -250,30 +228,6 @@ impl Mirror {
 
     fn failure<E: std::fmt::Display>(&self, verb: &str) -> impl FnOnce(E) -> Error {
         move |cause| Error::Execution(format!("Cannot {verb} the copy of {}: {cause}", self.url()))
-    }
-}
-
-impl View {
-    /// One that follows the mirror.
-    pub fn new(mirror: Mirror) -> Self {
-        Self { mirror, pin: None }
-    }
-
-    /// One that does not, for a run that must see one commit from its start to its end.
-    pub fn pinned(&self) -> Self {
-        Self { mirror: self.mirror.clone(), pin: Some(Arc::default()) }
-    }
-
-    pub fn refs(&self) -> Result<Arc<Refs>> {
-        let Some(pin) = &self.pin else { return self.mirror.refs() };
-        let generation = GENERATION.load(Ordering::Relaxed);
-        let mut pin = lock(pin);
-        if let Some(pinned) = pin.as_ref().filter(|pinned| pinned.generation == generation) {
-            return Ok(Arc::clone(&pinned.refs));
-        }
-        let refs = self.mirror.refs()?;
-        *pin = Some(Pinned { generation, refs: Arc::clone(&refs) });
-        Ok(refs)
     }
 }
 

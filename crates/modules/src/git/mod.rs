@@ -8,15 +8,17 @@ mod mirror;
 mod program;
 mod refs;
 mod tree;
+mod view;
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{mem, thread};
 
-pub(crate) use self::mirror::View;
-pub use self::mirror::{Mirror, Use, catch_up};
+pub use self::mirror::{Mirror, Use};
 pub(crate) use self::refs::Refs;
 pub(crate) use self::tree::Subtree;
+pub(crate) use self::view::View;
+pub use self::view::catch_up;
 use crate::Result;
 
 /// How many remotes are fetched at a time.
