@@ -1,17 +1,19 @@
 //! `file.directory`.
 
+mod obstacle;
+mod recursion;
+
 use std::fmt::Write;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use saltire_value::{Map, Value, map, python};
 
-use super::arguments::{
-    Owners, REFUSED, absolute, finish, is_taken, on_path, parent, require_name,
-};
+use self::obstacle::Obstacle;
+use self::recursion::Recursion;
+use super::arguments::{Owners, REFUSED, absolute, finish, on_path, parent, require_name};
 use super::clean::Cleaning;
 use crate::error::fail;
-use crate::files::tree::{self, Item};
 use crate::files::{Entry, Mode, Permissions, make_folders};
 use crate::function::{Kwargs, Parameters};
 use crate::states::{Report, State};
@@ -87,137 +89,6 @@ fn directory(state: &State, name: String, given: Given, mut kwargs: Kwargs) -> R
         }
         folder.run(state, changes)
     })
-}
-
-/// What to do about a file or a link where the folder should be.
-#[derive(Parameters)]
-struct Obstacle {
-    #[default(false)]
-    force: bool,
-    backupname: Option<String>,
-    #[default(true)]
-    allow_symlink: bool,
-}
-
-impl Obstacle {
-    /// Returns a report if there is no more to say.
-    fn clear(&self, state: &State, name: &str, changes: &mut Map) -> Result<Option<Report>> {
-        let path = Path::new(name);
-        let kind = match (path.is_file(), path.is_symlink() && (self.force || !self.allow_symlink))
-        {
-            (true, _) => "File",
-            (false, true) => "Symlink",
-            (false, false) => return Ok(None),
-        };
-        let Some(backup) = &self.backupname else {
-            if !self.force {
-                return fail(format!(
-                    "Specified location {name} exists and is a {}",
-                    kind.to_lowercase()
-                ));
-            }
-            if !state.test {
-                tree::remove_path(path)?;
-            }
-            let verb = if state.test { "would be" } else { "was" };
-            changes.insert("forced", format!("{kind} {verb} forcibly replaced"));
-            return Ok(None);
-        };
-        if is_taken(absolute(backup)?) {
-            if !self.force {
-                return fail(format!("File exists where the backup target {backup} should go"));
-            }
-            if state.test {
-                changes.insert(
-                    "forced",
-                    format!("Existing file at backup path {backup} would be removed"),
-                );
-            }
-        }
-        if !state.test {
-            return tree::relocate(path, backup.as_ref()).map(|()| None);
-        }
-        changes.insert("backup", format!("{name} would be renamed to {backup}"));
-        changes.insert(name, map! { "directory" => "new" });
-        Ok(Some(Report::pending(format!(
-            "{name} would be backed up and replaced with a new directory"
-        ))))
-    }
-}
-
-/// What `recurse` asks for.
-struct Recursion {
-    words: Vec<String>,
-    for_folders: Permissions,
-    for_files: Permissions,
-    levels: Option<usize>,
-}
-
-impl Recursion {
-    fn new(
-        words: &Value,
-        all: &Permissions,
-        file_mode: Option<Mode>,
-        max_depth: Option<i64>,
-    ) -> Result<Self> {
-        const KNOWN: [&str; 6] = ["user", "group", "mode", "ignore_files", "ignore_dirs", "silent"];
-        let Some(words) = words.as_list() else {
-            return fail(r#""recurse" must be formed as a list of strings"#);
-        };
-        let words: Vec<_> = words.iter().map(python::str).collect();
-        if !words.iter().all(|word| KNOWN.contains(&word.as_str())) {
-            return fail(format!(r#"Types for "recurse" limited to "{}"."#, KNOWN.join(r#"", ""#)));
-        }
-        let has = |wanted: &str| words.iter().any(|word| word == wanted);
-        if has("ignore_files") && has("ignore_dirs") {
-            return fail(
-                r#"Must not specify "recurse" options "ignore_files" and "ignore_dirs" at the same time."#,
-            );
-        }
-        let for_folders = Permissions {
-            user: all.user.clone().filter(|_| has("user")),
-            group: all.group.clone().filter(|_| has("group")),
-            mode: all.mode.filter(|_| has("mode")),
-        };
-        let for_files = for_folders.with_mode(file_mode.or(all.mode).filter(|_| has("mode")));
-        let levels = max_depth.map(|depth| usize::try_from(depth).unwrap_or(0));
-        Ok(Self { words, for_folders, for_files, levels })
-    }
-
-    fn has(&self, wanted: &str) -> bool {
-        self.words.iter().any(|word| word == wanted)
-    }
-
-    /// The complaint about an owner that is to be spread, and was not given.
-    fn lacks_owner(&self) -> Option<String> {
-        let owners = [("group", &self.for_folders.group), ("user", &self.for_folders.user)];
-        let (word, _) =
-            owners.into_iter().find(|(word, owner)| self.has(word) && owner.is_none())?;
-        Some(format!(
-            "{word} not specified, but configured as a target for recursive ownership management"
-        ))
-    }
-
-    /// What vanishes on the way is passed over.
-    fn walk(
-        &self,
-        root: &Path,
-        follow: bool,
-        mut visit: impl FnMut(&Path, Entry, &Permissions) -> std::io::Result<()>,
-    ) -> Result<()> {
-        let (skips_folders, skips_files) = (self.has("ignore_dirs"), self.has("ignore_files"));
-        tree::walk(root, self.levels, &mut |&Item { entry, path, is_folder }| {
-            let wanted = match is_folder {
-                true if !skips_folders => &self.for_folders,
-                false if !skips_files => &self.for_files,
-                _ => return Ok(()),
-            };
-            match visit(path, Entry { follow, ..entry }, wanted) {
-                Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-                visited => visited.map_err(Error::on(path)),
-            }
-        })
-    }
 }
 
 pub(super) struct Folder<'a> {
