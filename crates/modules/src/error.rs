@@ -3,6 +3,7 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
+use saltire_value::pattern::RegexError;
 use saltire_value::python;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -47,9 +48,25 @@ impl Error {
         Self::Exception(format!("Saltire panicked, which is a bug: {text}"))
     }
 
+    /// The message, without the name of the class in front of an exception's.
+    pub(crate) fn without_class(&self) -> String {
+        match self {
+            Self::Exception(line) => {
+                line.split_once(": ").map_or(&**line, |(_, text)| text).to_owned()
+            }
+            other => other.to_string(),
+        }
+    }
+
     /// Refuses an argument that Salt would act on.
     pub fn unsupported(argument: &str) -> Self {
         Self::Invocation(format!("Saltire does not support the argument '{argument}'"))
+    }
+}
+
+impl From<RegexError> for Error {
+    fn from(error: RegexError) -> Self {
+        Self::Execution(error.to_string())
     }
 }
 
@@ -65,9 +82,14 @@ pub(crate) fn warn_unused(argument: &str) {
 /// A failure on `path`, as Python words it.
 pub(crate) fn os_error(error: &io::Error, path: impl AsRef<Path>) -> String {
     let path = python::repr(&path.as_ref().to_string_lossy().as_ref().into());
+    format!("{}: {path}", with_errno(error))
+}
+
+/// A failure that names no file, as Python words it.
+pub(crate) fn with_errno(error: &io::Error) -> String {
     let text = error.to_string();
     match (error.raw_os_error(), text.split_once(" (os error")) {
-        (Some(code), Some((cause, _))) => format!("[Errno {code}] {cause}: {path}"),
-        _ => format!("{text}: {path}"),
+        (Some(code), Some((cause, _))) => format!("[Errno {code}] {cause}"),
+        _ => text,
     }
 }

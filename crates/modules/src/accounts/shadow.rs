@@ -12,7 +12,6 @@ use rustix::io::Errno;
 use saltire_value::{Map, Value, map, python};
 
 use super::Accounts;
-use crate::error::os_error;
 use crate::system::time_zone;
 use crate::{Error, Result, files};
 
@@ -124,10 +123,9 @@ impl Accounts<'_> {
         static WRITER: Mutex<()> = Mutex::new(());
         let _writing = WRITER.lock().unwrap_or_else(PoisonError::into_inner);
         let (path, lock_path) = (self.etc("shadow"), self.etc(".pwd.lock"));
-        let _lock = lock(&lock_path).map_err(|it| Error::Execution(os_error(&it, &lock_path)))?;
-        let failed = |error| Error::Execution(os_error(&error, &path));
-        let new = with_password(&fs::read(&path).map_err(failed)?, name, hash, today());
-        files::replace(&path, None, |file| file.write_all(&new).map_err(failed))?;
+        let _lock = lock(&lock_path).map_err(Error::on(&lock_path))?;
+        let new = with_password(&fs::read(&path).map_err(Error::on(&path))?, name, hash, today());
+        files::replace(&path, None, |file| file.write_all(&new).map_err(Error::on(&path)))?;
         Ok(true)
     }
 }

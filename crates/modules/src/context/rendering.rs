@@ -91,11 +91,7 @@ impl Functions for Bridge {
         let called = self.with(|context| Ok(context.call(name, Arguments { positional, keyword })));
         called.map_err(CallError::Failed)?.map_err(|error| match error {
             Error::Execution(cause) | Error::Invocation(cause) => CallError::Failed(cause),
-            Error::Exception(last_line) => {
-                let cause = last_line.split_once(": ").map_or(&*last_line, |(_class, cause)| cause);
-                CallError::Raised(cause.to_owned())
-            }
-            other => CallError::Raised(other.to_string()),
+            other => CallError::Raised(other.without_class()),
         })
     }
 }

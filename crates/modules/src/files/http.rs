@@ -13,7 +13,7 @@ use ureq::tls::{Certificate, PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, AsSendBody, Body, Proxy, ProxyProtocol};
 
 use super::url::{Url, redact};
-use crate::error::os_error;
+use crate::error::{os_error, with_errno};
 use crate::{Error, Result};
 
 static SYSTEM_ROOTS: LazyLock<RootCerts> = LazyLock::new(|| {
@@ -81,7 +81,7 @@ impl Http<'_> {
         }
         let request = request.body(body).map_err(|error| self.failed(error))?;
         let response = self.agent(&url)?.run(request).map_err(|error| match error {
-            ureq::Error::Io(error) => describe(&error),
+            ureq::Error::Io(error) => with_errno(&error),
             // Its text would quote the URL.
             ureq::Error::BadUri(_) => "malformed URL".to_owned(),
             other => other.to_string(),
@@ -155,14 +155,6 @@ impl Answer<'_> {
     pub(crate) fn copy_to(self, out: &mut dyn Write) -> Result<()> {
         let limit = self.http.config.http_max_body as u64;
         let mut body = self.response.into_body().into_with_config().limit(limit).reader();
-        io::copy(&mut body, out).map(drop).map_err(|error| self.http.failed(describe(&error)))
-    }
-}
-
-fn describe(error: &io::Error) -> String {
-    let text = error.to_string();
-    match (error.raw_os_error(), text.split_once(" (os error")) {
-        (Some(code), Some((cause, _))) => format!("[Errno {code}] {cause}"),
-        _ => text,
+        io::copy(&mut body, out).map(drop).map_err(|error| self.http.failed(with_errno(&error)))
     }
 }

@@ -154,7 +154,7 @@ fn call_by_name(state: &State, name: &str, mut given: Kwargs) -> Result<Report> 
         }
         Err(error) => Report::failure(format!(
             "Module function {name} threw an exception. Exception: {}",
-            without_class(&error)
+            error.without_class()
         )),
     })
 }
@@ -188,15 +188,6 @@ fn named_arguments(parameters: Vec<Parameter>, mut given: Kwargs) -> Result<Argu
     }
     given.warn_unused();
     Ok(arguments)
-}
-
-fn without_class(error: &Error) -> String {
-    match error {
-        Error::Exception(line) => {
-            line.split_once(": ").map_or(&**line, |(_, text)| text).to_owned()
-        }
-        other => other.to_string(),
-    }
 }
 
 fn has_succeeded(value: &Value) -> bool {

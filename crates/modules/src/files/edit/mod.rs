@@ -13,17 +13,10 @@ use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use saltire_value::pattern::RegexError;
 use saltire_value::{Value, python};
 
 pub(crate) use self::document::{Document, Reading, split_lines};
 use crate::{Error, Result};
-
-impl From<RegexError> for Error {
-    fn from(error: RegexError) -> Self {
-        Self::Execution(error.to_string())
-    }
-}
 
 /// What an edit returns: its diff, or only whether there is one.
 fn shown(diff: String, show_changes: bool) -> Value {
