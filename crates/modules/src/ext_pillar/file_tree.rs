@@ -11,7 +11,7 @@ use saltire_value::{Map, Value, map, python};
 use super::Request;
 use crate::error::fail;
 use crate::files::leads_down;
-use crate::function::{Function, Parameters};
+use crate::function::{Function, Parameters, one_or_many};
 use crate::{Error, Result, function, functions};
 
 /// Reached only by a link that leads back to a folder above it.
@@ -172,8 +172,7 @@ impl Reader<'_> {
     fn check_pipe(&self, pipe: &str, path: &str) -> Result<()> {
         let lists = |list: &Option<Value>, name: &str| {
             let list = list.as_ref().filter(|list| list.is_truthy())?;
-            let names = list.as_list().unwrap_or(std::slice::from_ref(list));
-            Some(names.iter().any(|listed| listed.as_str() == Some(name)))
+            Some(one_or_many(list).iter().any(|listed| listed.as_str() == Some(name)))
         };
         let is_barred = |name: &&str| {
             lists(&self.options.renderer_blacklist, name) == Some(true)

@@ -14,7 +14,7 @@ use saltire_value::{Map, Value, python, yaml};
 use super::Request;
 use crate::error::fail;
 use crate::files::{ANY_ENVIRONMENT, leads_down, normalize};
-use crate::function::{Args, Function, Kwargs};
+use crate::function::{Args, Function, Kwargs, one_or_many};
 use crate::{Error, Result, function, functions};
 
 /// The key under which a dictionary, or the first item of a list, says how it is merged.
@@ -58,7 +58,7 @@ fn chosen(request: &Request, selector: &str, choices: &Value) -> Result<Vec<Stri
     }
     let any = choices.get(ANY_ENVIRONMENT).filter(|_| value.as_str() == Some(environment));
     let Some(paths) = choices.get(value).or(any) else { return Ok(Vec::new()) };
-    let paths = paths.as_list().unwrap_or(std::slice::from_ref(paths)).iter().map(python::str);
+    let paths = one_or_many(paths).iter().map(python::str);
     // A minion chooses the environment's name, and not every environment need have a stack.
     let fill = |path: String| match path.replace(ANY_ENVIRONMENT, environment) {
         same if same == path => Some(same),

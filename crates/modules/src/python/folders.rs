@@ -9,6 +9,8 @@ use std::rc::Rc;
 use saltire_config::CommonConfig;
 use saltire_value::{Map, Value};
 
+use crate::function::one_or_many;
+
 /// A module's file, or a package's folder.
 pub(super) struct File {
     pub stem: String,
@@ -101,7 +103,6 @@ impl Folders {
 
     fn listed(&self, option: &str) -> Vec<PathBuf> {
         let Some(value) = self.options.get(option) else { return Vec::new() };
-        let paths = value.as_list().unwrap_or(std::slice::from_ref(value));
-        paths.iter().filter_map(Value::as_str).map(PathBuf::from).collect()
+        one_or_many(value).iter().filter_map(Value::as_str).map(PathBuf::from).collect()
     }
 }
