@@ -25,10 +25,9 @@ mod testing;
 
 pub use accounts::crypt::hash_like as password_hash_like;
 pub use context::{
-    Context, Events, Host, JobDetails, Outcome, PillarQuery, Progress, Services, Supervisor,
-    Unsupervised,
+    Context, Events, Host, JobDetails, Outcome, Peers, PillarQuery, Progress, Publication,
+    Services, Supervisor, Unsupervised, Uploads,
 };
-pub use context::{Peers, Publication, Uploads};
 pub use error::{Error, Result};
 pub use execution::environ::follow_setenv;
 pub use execution::{builtin, state_runs_folder, target, top_environments};

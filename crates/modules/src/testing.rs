@@ -1,4 +1,4 @@
-//! A masterless minion in a scratch folder, for the tests of execution functions.
+//! A masterless minion in a scratch folder, for the tests of execution and state functions.
 
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};

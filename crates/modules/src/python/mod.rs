@@ -134,7 +134,7 @@ impl Python {
         Ok(reply.remove("value").unwrap_or_default())
     }
 
-    /// Gives what the function `run` in a script returns. Errors call the script `name`.
+    /// Gives what the function `run` in a script returns.
     pub(crate) fn run(&self, host: &dyn Host, script: &saltire_render::Script) -> Result<Value> {
         let fields = map! {
             "name" => script.name,

@@ -1,4 +1,4 @@
-//! Reading the host: its files, its tools, its network and its resolver.
+//! The host: its files of facts and of settings, its tools, its network and its resolver.
 
 #[cfg(test)]
 pub mod fake;

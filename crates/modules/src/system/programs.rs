@@ -1,4 +1,4 @@
-//! Running the host's own tools, for the facts that only they know.
+//! Finding the host's own programs, and running them with a limit on their time.
 
 use std::io::Write;
 use std::os::unix::process::CommandExt;
