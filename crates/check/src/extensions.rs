@@ -7,6 +7,7 @@ use std::{fs, io};
 
 use saltire_config::{CommonConfig, glob};
 use saltire_modules::python::provides;
+use saltire_value::Value;
 
 use crate::finding::{Ruling, Spot};
 use crate::python::Source;
@@ -77,7 +78,7 @@ pub(crate) fn find(
     for config in master.into_iter().chain([minion]) {
         for (kind, option) in RUN {
             let given = config.raw.get(option).into_iter();
-            let folders = given.flat_map(|it| it.as_list().unwrap_or(std::slice::from_ref(it)));
+            let folders = given.flat_map(Value::one_or_many);
             let folders = folders.filter_map(|folder| folder.as_str().map(Path::new));
             modules.extend(folders.flat_map(|folder| Module::all_in(kind, folder)));
         }

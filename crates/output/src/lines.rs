@@ -1,7 +1,5 @@
 //! The small outputters that work a line at a time: txt, newline_values_only and no_return.
 
-use std::slice;
-
 use saltire_value::{Value, python};
 
 use crate::{Color, Style};
@@ -38,7 +36,7 @@ fn byte_lines(bytes: &[u8]) -> impl Iterator<Item = Value> {
 /// Results without their ids, and a list as its items.
 pub(crate) fn values_only(data: &Value, style: &Style) -> Option<String> {
     let results = data.as_map()?.values();
-    let values = results.flat_map(|result| result.as_list().unwrap_or(slice::from_ref(result)));
+    let values = results.flat_map(Value::one_or_many);
     Some(values.map(|value| style.clean_text(&python::str(value)) + "\n").collect())
 }
 

@@ -17,7 +17,7 @@ impl Chunk {
 
     /// An argument that may be one value or a list of them.
     pub fn each(&self, key: &str) -> &[Value] {
-        self.get(key).map_or(&[], |value| value.as_list().unwrap_or(std::slice::from_ref(value)))
+        self.get(key).map_or(&[], Value::one_or_many)
     }
 
     fn text(&self, key: &str) -> &str {

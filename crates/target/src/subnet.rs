@@ -1,7 +1,6 @@
 //! Targets that name an address or a network.
 
 use std::net::IpAddr;
-use std::slice;
 
 use ipnet::IpNet;
 use saltire_value::{Map, Value};
@@ -18,11 +17,8 @@ pub(crate) fn parse(text: &str) -> Result<IpNet, Error> {
 
 /// Whether an address in the `ipv4` or `ipv6` grain lies in `network`.
 pub(crate) fn holds_host(network: &IpNet, grains: &Map) -> bool {
-    let addresses = match grains.get(if network.addr().is_ipv4() { "ipv4" } else { "ipv6" }) {
-        Some(Value::List(addresses)) => addresses.as_slice(),
-        Some(single) => slice::from_ref(single),
-        None => return false,
-    };
+    let grain = if network.addr().is_ipv4() { "ipv4" } else { "ipv6" };
+    let addresses = grains.get(grain).map(Value::one_or_many).unwrap_or_default();
     let without_zone = addresses.iter().filter_map(|address| address.as_str()?.split('%').next());
     without_zone.filter_map(|text| text.parse::<IpAddr>().ok()).any(|ip| network.contains(&ip))
 }

@@ -105,6 +105,11 @@ impl Value {
         }
     }
 
+    /// The items of a list, or else this value alone.
+    pub fn one_or_many(&self) -> &[Value] {
+        self.as_list().unwrap_or(std::slice::from_ref(self))
+    }
+
     pub fn as_map(&self) -> Option<&Map> {
         match self {
             Self::Map(map) => Some(map),

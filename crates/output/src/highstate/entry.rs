@@ -80,7 +80,7 @@ impl<'a> Entry<'a> {
 
     fn warnings(&self) -> Option<String> {
         let warnings = self.get("warnings")?;
-        let each = warnings.as_list().unwrap_or(std::slice::from_ref(warnings));
+        let each = warnings.one_or_many();
         Some(each.iter().map(python::str).collect::<Vec<_>>().join("\n"))
     }
 
@@ -96,7 +96,7 @@ impl<'a> Entry<'a> {
                 }))
             }
             Some(data) => {
-                let items = data.as_list().unwrap_or(std::slice::from_ref(data));
+                let items = data.one_or_many();
                 comment.extend(items.iter().map(|item| format!(" {}", python::str(item))));
             }
         }

@@ -162,7 +162,7 @@ impl<'a> Top<'a> {
 
     fn add_matches(&mut self, saltenv: &str, targets: &Map, matches: &mut Matches) -> Result<()> {
         for (target, entries) in targets {
-            let entries = entries.as_list().unwrap_or(std::slice::from_ref(entries));
+            let entries = entries.one_or_many();
             if !self.renderer.is_targeted(target, entries)? {
                 continue;
             }

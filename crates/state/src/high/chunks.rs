@@ -52,7 +52,7 @@ fn named(shared: &Map, entry: &Value, position: i64) -> Map {
     let mut low = shared.clone();
     let (name, own) = entry.as_map().and_then(|map| map.first()).unwrap_or((entry, &Value::Null));
     low.insert("name", name.clone());
-    let own = own.as_list().unwrap_or(std::slice::from_ref(own));
+    let own = own.one_or_many();
     low.extend(own.iter().filter_map(Value::as_map).flat_map(Map::clone));
     low.insert("name_order", position);
     low

@@ -83,7 +83,7 @@ impl<'a> Additions<'a> {
         let declaration = &high.declarations[owner.id];
         let requisite = keyword.trim_end_matches("_in");
         let mut written: Vec<(&str, String)> = Vec::new();
-        for target in targets.as_list().unwrap_or(std::slice::from_ref(targets)) {
+        for target in targets.one_or_many() {
             match target {
                 Value::Map(map) => {
                     written.extend(

@@ -86,11 +86,7 @@ fn is_true(data: &Data) -> bool {
 }
 
 fn flatten(items: &[Data]) -> Data {
-    items
-        .iter()
-        .flat_map(|item| item.as_list().unwrap_or(std::slice::from_ref(item)))
-        .cloned()
-        .collect()
+    items.iter().flat_map(Data::one_or_many).cloned().collect()
 }
 
 fn from_start(index: i32, items: &[Data]) -> i64 {
