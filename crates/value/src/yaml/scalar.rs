@@ -3,10 +3,7 @@
 use std::iter;
 use std::num::IntErrorKind;
 
-use base64::Engine;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-
-use crate::Value;
+use crate::{Value, python};
 
 #[derive(PartialEq)]
 pub(super) enum Tag {
@@ -179,28 +176,11 @@ fn read_float(text: &str) -> Option<f64> {
     Some(if negative { -magnitude } else { magnitude })
 }
 
-/// Like Python, this skips whatever is not in the alphabet, and stops at complete padding.
 fn read_binary(text: &str) -> Result<Vec<u8>, String> {
-    const LENIENT: GeneralPurposeConfig =
-        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
     if !text.is_ascii() {
         return Err("failed to decode base64 data: it is not ASCII".into());
     }
     let missing_padding = iter::repeat_n(b'=', text.len().next_multiple_of(4) - text.len());
-    let (mut symbols, mut padding) = (Vec::with_capacity(text.len()), 0);
-    for byte in text.bytes().chain(missing_padding) {
-        if byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/') {
-            symbols.push(byte);
-            padding = 0;
-        } else if byte == b'=' && symbols.len() % 4 >= 2 {
-            padding += 1;
-            if (symbols.len() + padding).is_multiple_of(4) {
-                symbols.extend(iter::repeat_n(b'=', padding));
-                break;
-            }
-        }
-    }
-    GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT)
-        .decode(symbols)
+    python::from_base64(text.bytes().chain(missing_padding))
         .map_err(|error| format!("failed to decode base64 data: {error}"))
 }

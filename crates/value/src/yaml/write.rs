@@ -2,8 +2,6 @@
 //!
 //! The emitter of `unsafe-libyaml` will not do: unlike Salt's, it leaves emoji unescaped.
 
-use base64::Engine;
-
 use super::Outline;
 use super::quoting::{self, Quoting, Setting, is_break};
 use crate::{Value, python};
@@ -12,7 +10,6 @@ use crate::{Value, python};
 const WIDTH: usize = 80;
 const MAX_SIMPLE_KEY_BYTES: usize = 128;
 const BINARY_TAG: &str = "!!binary";
-const BYTES_PER_BINARY_LINE: usize = 57;
 
 /// PyYAML's `default_flow_style`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -197,8 +194,7 @@ impl Writer {
     }
 
     fn binary(&mut self, bytes: &[u8], margin: usize, setting: Setting) {
-        let lines = bytes.chunks(BYTES_PER_BINARY_LINE);
-        let lines = lines.map(|line| base64::engine::general_purpose::STANDARD.encode(line) + "\n");
+        let lines = python::base64_lines(bytes);
         self.word(BINARY_TAG);
         if setting.in_flow || bytes.is_empty() {
             return self.quoted(&lines.collect::<String>(), Quoting::Double, margin, setting);

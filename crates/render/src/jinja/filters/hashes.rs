@@ -4,10 +4,9 @@ use std::io::{self, Read};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use hmac::{Hmac, KeyInit, Mac};
 use saltire_jinja::{Args, Result, Session, Value, fail};
-use saltire_value::Value as Data;
+use saltire_value::{Value as Data, python};
 use sha2::Digest;
 use uuid::{Uuid, uuid};
 
@@ -54,21 +53,7 @@ pub(super) fn digest(name: &str, content: impl Read) -> Result<String> {
 
 /// As Python decodes: it skips what is not base64, and stops at the first whole padding.
 pub fn from_base64(text: &[u8]) -> Option<Vec<u8>> {
-    let (mut digits, mut padding) = (Vec::new(), 0);
-    for &byte in text {
-        if byte.is_ascii_alphanumeric() || b"+/".contains(&byte) {
-            digits.push(byte);
-            padding = 0;
-        } else if byte == b'=' && digits.len() % 4 >= 2 {
-            padding += 1;
-            if digits.len() % 4 + padding == 4 {
-                break;
-            }
-        }
-    }
-    digits.extend(std::iter::repeat_n(b'=', padding));
-    let lenient = GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true);
-    GeneralPurpose::new(&base64::alphabet::STANDARD, lenient).decode(digits).ok()
+    python::from_base64(text.iter().copied()).ok()
 }
 
 fn signature(message: &Value, secret: &Value) -> Result<Vec<u8>> {

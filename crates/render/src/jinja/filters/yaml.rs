@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use saltire_jinja::limits::{Walk, check_text};
 use saltire_jinja::{Args, Dict, Result, Session, Value, error, fail, sort_by_keys};
 use saltire_value::yaml::{self, Format, Layout, Outline};
@@ -25,8 +23,6 @@ pub(super) const SCALAR_FILTERS: Filters = &[
     plain!("yaml_squote", |value| single_quoted(&value.to_text()?)),
     plain!("yaml_encode", |value| encode(&value)?),
 ];
-
-const BYTES_PER_BINARY_LINE: usize = 57;
 
 fn load(value: &Value) -> Result<Value> {
     let Ok(text) = decoded(value) else {
@@ -151,10 +147,7 @@ fn sorted(pairs: Vec<(Value, Value)>) -> Vec<(Value, Value)> {
 fn encode(value: &Value) -> Result<String> {
     match value.defined()? {
         Value::Str(text) => Ok(double_quoted(text)),
-        Value::Bytes(bytes) => {
-            let lines = bytes.chunks(BYTES_PER_BINARY_LINE);
-            Ok(lines.map(|line| STANDARD.encode(line) + "\n").collect())
-        }
+        Value::Bytes(bytes) => Ok(python::base64_lines(bytes).collect()),
         Value::None | Value::Bool(_) | Value::Int(_) | Value::Float(_) => {
             Ok(yaml::dump(&value.to_data()?).trim_end().to_owned())
         }
