@@ -9,6 +9,7 @@ pub mod merge;
 pub mod msgpack;
 pub mod pattern;
 pub mod python;
+mod syntax_error;
 pub mod traverse;
 mod typed;
 mod value;

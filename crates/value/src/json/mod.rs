@@ -3,5 +3,7 @@
 mod read;
 mod write;
 
-pub use read::{Error, load};
+pub use read::load;
 pub use write::{Format, dump, dump_with};
+
+pub use crate::syntax_error::SyntaxError as Error;

@@ -1,15 +1,7 @@
 //! Reading. `serde_json` will not do: it refuses `NaN`, and rounds a job id into a float.
 
+use super::Error;
 use crate::{MAX_DEPTH, Map, Value};
-
-/// Why a text is not JSON. Lines and columns count from 1.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}, column {column}: {cause}")]
-pub struct Error {
-    pub line: usize,
-    pub column: usize,
-    pub cause: String,
-}
 
 /// Python's `json.loads`. Maps keep their order, and of a repeated key the last value counts.
 pub fn load(text: &str) -> Result<Value, Error> {
@@ -170,12 +162,7 @@ impl<'text> Reader<'text> {
     }
 
     fn error(&self, cause: impl Into<String>) -> Error {
-        let before = &self.text[..self.text.len() - self.rest.len()];
-        Error {
-            line: before.matches('\n').count() + 1,
-            column: before.chars().rev().take_while(|&character| character != '\n').count() + 1,
-            cause: cause.into(),
-        }
+        Error::after(&self.text[..self.text.len() - self.rest.len()], cause)
     }
 }
 

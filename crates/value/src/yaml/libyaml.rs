@@ -80,7 +80,8 @@ impl<'text> Parser<'text> {
         };
         let problem = problem.unwrap_or_default();
         if parser.error == unsafe_libyaml::YAML_READER_ERROR {
-            return place_of_byte(self.text, parser.problem_offset as usize).error(problem);
+            let end = self.text.floor_char_boundary(parser.problem_offset as usize);
+            return Error::after(&self.text[..end], problem);
         }
         let (at, start) = (place(parser.problem_mark), place(parser.context_mark));
         match context {
@@ -151,10 +152,4 @@ unsafe fn copy_text(text: *const u8) -> Option<String> {
 
 fn place(mark: unsafe_libyaml::yaml_mark_t) -> Place {
     Place { line: mark.line as usize + 1, column: mark.column as usize + 1 }
-}
-
-fn place_of_byte(text: &str, offset: usize) -> Place {
-    let before = &text[..text.floor_char_boundary(offset)];
-    let column = before.chars().rev().take_while(|&character| character != '\n').count() + 1;
-    Place { line: before.matches('\n').count() + 1, column }
 }

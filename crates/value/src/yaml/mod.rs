@@ -20,15 +20,7 @@ pub use write::{Format, Layout, dump, dump_outline, dump_with};
 
 use self::node::Radix;
 use crate::Value;
-
-/// Why a document cannot be read. Lines and columns count from 1.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}, column {column}: {cause}")]
-pub struct Error {
-    pub line: usize,
-    pub column: usize,
-    pub cause: String,
-}
+pub use crate::syntax_error::SyntaxError as Error;
 
 /// Reads one document. An empty one is [`Value::Null`].
 pub fn load(text: &str) -> Result<Value, Error> {
