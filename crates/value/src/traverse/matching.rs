@@ -1,51 +1,15 @@
-//! Salt's paths into nested data, such as `ip_interfaces:eth0:0`, and matching along them.
+//! Matching a pattern against whatever lies along a path, as grain and pillar targets do.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use super::{DEFAULT_DELIMITER, get};
 use crate::pattern::{Glob, Regex, RegexError, python_regex};
-use crate::{Map, Value, args, python};
-
-pub const DEFAULT_DELIMITER: &str = ":";
+use crate::{Map, Value, python};
 
 /// Bounds on a [`DataPattern`], whose search can branch at every delimiter.
 const MAX_DELIMITERS: usize = 64;
 const MAX_STEPS: usize = 1_000_000;
-
-/// Salt's `traverse_dict_and_list`: the value at `path`. An empty delimiter splits nothing.
-pub fn get<'a>(data: &'a Map, path: &str, delimiter: &str) -> Option<&'a Value> {
-    match path.split_once(delimiter) {
-        Some((first, rest)) if !delimiter.is_empty() => {
-            rest.split(delimiter).try_fold(entry(data, first)?, child)
-        }
-        _ => entry(data, path),
-    }
-}
-
-/// One step of a path: a key of a map, a key of a map within a list, or a position in a list.
-pub fn child<'a>(parent: &'a Value, key: &str) -> Option<&'a Value> {
-    let Value::List(items) = parent else { return entry(parent.as_map()?, key) };
-    let mut maps = items.iter().filter_map(Value::as_map);
-    let Ok(index) = key.trim().parse::<i64>() else { return maps.find_map(|map| map.get(key)) };
-    maps.find_map(|map| typed_entry(map, &index.into())).or_else(|| {
-        let from_start = if index < 0 { index + items.len() as i64 } else { index };
-        items.get(usize::try_from(from_start).ok()?)
-    })
-}
-
-/// A key that is not there as text may be there as a number or a flag.
-fn entry<'a>(map: &'a Map, key: &str) -> Option<&'a Value> {
-    map.get(key).or_else(|| typed_entry(map, &args::yamlify(key)))
-}
-
-/// To Python, `1`, `1.0` and `True` are one key.
-fn typed_entry<'a>(map: &'a Map, key: &Value) -> Option<&'a Value> {
-    if !matches!(key, Value::Bool(_) | Value::Int(_) | Value::Float(_)) {
-        return map.get(key);
-    }
-    let is_equal = |held| python::compare(held, key).is_some_and(|order| order.is_eq());
-    map.iter().find_map(|(held, value)| is_equal(held).then_some(value))
-}
 
 /// How the end of a [`DataPattern`] is compared with a value. Both are first put in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -209,87 +173,4 @@ impl Search<'_> {
 
 fn any<T>(items: impl IntoIterator<Item = T>, test: impl FnMut(T) -> Found) -> Found {
     items.into_iter().map(test).find(|found| *found != Ok(false)).unwrap_or(Ok(false))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{list, map};
-
-    fn data() -> Map {
-        map! {
-            "os" => "Debian",
-            "virtual" => true,
-            "mac" => "AA:bb:cc",
-            "roles" => list!["web", map! { "db" => map! { "port" => 5432 } }, map! { 0 => "zero" }],
-            "ports" => map! { 80 => "http", "a:b" => list!["x", "y"] },
-            "empty" => map! {},
-        }
-    }
-
-    #[test]
-    fn a_path_crosses_maps_lists_and_typed_keys() {
-        let cases = [
-            ("roles:db:port", Some(5432.into())),
-            ("roles:0", Some("zero".into())),
-            ("roles:-3", Some("web".into())),
-            ("ports:80", Some("http".into())),
-            ("roles:false", None),
-            ("ports:80.0", Some("http".into())),
-            ("roles:-4", None),
-            ("roles:3", None),
-            ("os:0", None),
-            ("ports:a:b", None),
-        ];
-        for (path, expected) in cases {
-            assert_eq!(get(&data(), path, ":").cloned(), expected, "{path}");
-        }
-        assert_eq!(get(&data(), "ports|a:b|1", "|"), Some(&"y".into()));
-    }
-
-    #[test]
-    fn patterns_match_as_in_salt() {
-        use Comparison::{Exact, Glob, Regex};
-        let cases = [
-            ("os:deb*", Glob, true),
-            ("OS:Debian", Glob, false),
-            ("virtual:true", Glob, true),
-            ("mac:aa:BB:*", Glob, true),
-            ("roles:web", Glob, true),
-            ("roles:db", Glob, true),
-            ("roles:db:port:54??", Glob, true),
-            ("ports:8*", Glob, true),
-            ("ports:*:y", Glob, true),
-            ("*:Debian", Glob, true),
-            ("empty:*", Glob, false),
-            ("absent:*", Glob, false),
-            ("os:(?:ubuntu|deb)", Regex, true),
-            ("os:bian", Regex, false),
-            // The pattern is put in lower case, so this is `\d`.
-            (r"os:\D", Regex, false),
-            ("ports:*", Regex, true),
-            ("os:DEBIAN", Exact, true),
-            ("os:deb*", Exact, false),
-        ];
-        for (expression, comparison, expected) in cases {
-            let pattern = DataPattern::new(expression, ":", comparison).unwrap();
-            assert_eq!(pattern.matches(&data()), Ok(expected), "{expression}");
-        }
-    }
-
-    #[test]
-    fn a_pattern_that_makes_no_sense_is_an_error() {
-        let error = |text: &str, mark| DataPattern::new(text, mark, Comparison::Regex).unwrap_err();
-        assert_eq!(error("os", ":"), PatternError::NoDelimiter(":".into()));
-        assert_eq!(error("os:x", ""), PatternError::EmptyDelimiter);
-        assert_eq!(error(&"a:".repeat(100), ":"), PatternError::TooComplex);
-        assert!(matches!(error("os:*ian", ":"), PatternError::Regex(_)));
-    }
-
-    #[test]
-    fn a_search_that_branches_without_end_is_stopped() {
-        let deep = (0..30).fold(Map::new(), |inner, _| map! { "k" => inner });
-        let pattern = DataPattern::new(&("*:".repeat(30) + "x"), ":", Comparison::Exact).unwrap();
-        assert_eq!(pattern.matches(&deep), Err(PatternError::TooComplex));
-    }
 }
