@@ -72,6 +72,10 @@ impl Args {
         self.by_position(function).map(|([only], [])| only)
     }
 
+    pub fn take_first(&mut self) -> Option<Value> {
+        (!self.positional.is_empty()).then(|| self.positional.remove(0))
+    }
+
     pub fn take_named(&mut self, name: &str) -> Option<Value> {
         let index = self.named.iter().position(|(given, _)| &**given == name)?;
         Some(self.named.remove(index).1)

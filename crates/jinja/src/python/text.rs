@@ -1,6 +1,6 @@
 //! The methods of strings.
 
-use saltire_value::python::{is_space, split_lines};
+use saltire_value::python::{is_space, lines_with_ends, split_lines};
 
 use super::Body;
 use super::collections::clamp_index;
@@ -210,19 +210,7 @@ fn lines(text: &str, name: &str, args: Args) -> Result<Value> {
     if keep_ends.index_or(0)? == 0 {
         return list(split_lines(text)).map(Value::list);
     }
-    let mut rest = text;
-    let with_end = |line: &str| {
-        let after = &rest[line.len()..];
-        let end = if after.starts_with("\r\n") {
-            2
-        } else {
-            after.chars().next().map_or(0, char::len_utf8)
-        };
-        let whole;
-        (whole, rest) = rest.split_at(line.len() + end);
-        whole
-    };
-    list(split_lines(text).map(with_end)).map(Value::list)
+    list(lines_with_ends(text)).map(Value::list)
 }
 
 fn partition(text: &str, name: &str, args: Args) -> Result<Value> {

@@ -211,16 +211,12 @@ fn attribute(session: &Session, value: Value, args: Args) -> Result<Value> {
     attribute_only(session, &value, text)?.map_or_else(|| value.lacks(session, &name), Ok)
 }
 
-fn take_first(args: &mut Args) -> Option<Value> {
-    (!args.positional.is_empty()).then(|| args.positional.remove(0))
-}
-
 fn map(session: &Session, value: Value, mut args: Args) -> Result<Value> {
     Value::generator(|out| {
         if !value.is_true()? {
             return Ok(());
         }
-        let apply: Box<dyn Fn(Value) -> Result<Value>> = if let Some(name) = take_first(&mut args) {
+        let apply: Box<dyn Fn(Value) -> Result<Value>> = if let Some(name) = args.take_first() {
             Box::new(move |item| session.filter(&name.to_text()?, item, args.clone()))
         } else if let Some(attribute) = args.take_named("attribute") {
             let default = args.take_named("default").given();
@@ -248,9 +244,8 @@ fn select(
             return Ok(());
         }
         let missing = || error!(Runtime, "Missing parameter for attribute name");
-        let attribute =
-            by_attribute.then(|| take_first(&mut args).ok_or_else(missing)).transpose()?;
-        let (getter, test) = (Getter::new(session, attribute), take_first(&mut args));
+        let attribute = by_attribute.then(|| args.take_first().ok_or_else(missing)).transpose()?;
+        let (getter, test) = (Getter::new(session, attribute), args.take_first());
         for item in value.iterate()? {
             let item = item?;
             let passes = match (&test, getter.get(&item)?) {

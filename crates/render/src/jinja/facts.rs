@@ -48,7 +48,7 @@ pub fn implied_options(config: &MinionConfig) -> Map {
     let implied = map! {
         "__cli" => &*program,
         "__role" => "minion",
-        "extension_modules" => &*config.cachedir.join("extmods").to_string_lossy(),
+        "extension_modules" => &*config.synced_modules().to_string_lossy(),
         "master_type" => "str",
         "transport" => "zeromq",
     };

@@ -204,8 +204,7 @@ fn is_listed(value: &Value, list: Option<Value>) -> Result<Option<bool>> {
 }
 
 fn call_method(session: &Session, value: Value, mut args: Args) -> Result<Value> {
-    let first = (!args.positional.is_empty()).then(|| args.positional.remove(0));
-    let name = first.or_else(|| args.take_named("f_name"));
+    let name = args.take_first().or_else(|| args.take_named("f_name"));
     let name = name.ok_or_else(|| error!("method_call() missing required argument 'f_name'"))?;
     value.defined()?;
     match session.filter("attr", value, vec![name].into())? {

@@ -163,7 +163,6 @@ fn double_quoted(text: &str) -> String {
     for character in text.chars() {
         match character {
             ' '..='~' if !matches!(character, '"' | '\\') => out.push(character),
-            '\u{a0}' => out.push_str("\\_"),
             _ => out.push_str(&yaml::escape(character)),
         }
     }
