@@ -46,9 +46,11 @@ impl Requisite {
     }
 }
 
-const REVERSED: &str = "require_in watch_in onfail_in onchanges_in prereq_in listen_in";
+/// Those by which a state gives another state a requisite.
+pub(crate) const REVERSED: [&str; 5] =
+    ["require_in", "watch_in", "onfail_in", "onchanges_in", "prereq_in"];
 
-const SETTINGS: &str = "check_cmd cmd_opts_exclude creates failhard fire_event no_log \
+const SETTINGS: &str = "check_cmd cmd_opts_exclude creates failhard fire_event listen_in no_log \
     onlyif order parallel reload_grains reload_modules reload_pillar force_reload_modules retry \
     runas runas_password saltenv umask unless use use_in aggregate beacon beacon_data";
 
@@ -58,7 +60,7 @@ pub(crate) fn requisite_keywords() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) fn global_arguments() -> impl Iterator<Item = &'static str> {
-    requisite_keywords().chain(REVERSED.split(' ')).chain(SETTINGS.split_whitespace())
+    requisite_keywords().chain(REVERSED).chain(SETTINGS.split_whitespace())
 }
 
 /// Whether a key of a chunk is for the runner, and so no fault in a function that does not take it.

@@ -5,9 +5,8 @@ use saltire_value::{Map, Value, list, map, python};
 
 use super::{Declaration, High, argument};
 use crate::Errors;
+use crate::keywords::REVERSED;
 use crate::origin::{Origin, suggestion};
-
-const REVERSED: [&str; 5] = ["require_in", "watch_in", "onfail_in", "onchanges_in", "prereq_in"];
 
 /// What `use` does not hand on, besides the reversed requisites.
 const NOT_INHERITED: [&str; 10] = [
