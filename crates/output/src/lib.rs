@@ -13,4 +13,5 @@ mod tests;
 
 pub use highstate::{BadLayout, Layout, StateDisplay, Tabular};
 pub use outputter::{Outputter, Unavailable};
-pub use style::{Color, Indent, Style};
+use style::Color;
+pub use style::{Indent, Style};

@@ -49,7 +49,7 @@ impl From<Option<i64>> for Indent {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Color {
+pub(crate) enum Color {
     Red,
     Green,
     Blue,
@@ -81,7 +81,7 @@ impl Color {
 
 impl Style {
     /// `text` in one of Salt's colours, if colour is on.
-    pub fn paint(&self, color: Color, text: impl Display) -> String {
+    pub(crate) fn paint(&self, color: Color, text: impl Display) -> String {
         let (on, off) = self.escapes(color);
         format!("{on}{text}{off}")
     }

@@ -67,7 +67,7 @@ pub fn split(arg: impl IntoIterator<Item = Value>) -> Arguments {
 }
 
 /// The name and the value, if `word` is a keyword argument: one line, of the form `name=value`.
-pub fn split_keyword(word: &str) -> Option<(&str, &str)> {
+fn split_keyword(word: &str) -> Option<(&str, &str)> {
     let (name, text) = word.split_once('=')?;
     let text = text.strip_suffix('\n').unwrap_or(text);
     let is_name = name.starts_with(|first: char| first.is_alphabetic() || first == '_')

@@ -69,7 +69,7 @@ impl Regex {
     }
 
     /// The name, if any, of each group from the first on.
-    pub fn group_names(&self) -> &[Option<String>] {
+    pub(super) fn group_names(&self) -> &[Option<String>] {
         &self.names
     }
 
