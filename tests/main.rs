@@ -9,10 +9,12 @@ mod daemons;
 mod delivery;
 mod generated;
 mod interop;
+mod operation;
 mod packages;
 mod parity;
 mod programs;
 mod python;
+mod security;
 mod sources;
 mod states;
 // Public, so that a part which no test uses at the moment is not dead code.

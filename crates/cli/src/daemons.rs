@@ -1,21 +1,21 @@
 //! `salt-master`, `salt-minion` and `salt-syndic`.
 
-use std::fs::File;
 use std::io;
 use std::ops::Deref;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Args, Parser};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use saltire_config::{CommonConfig, MasterConfig, MinionConfig, SyndicConfig, disk};
+use saltire_config::{CommonConfig, MasterConfig, MinionConfig, SyndicConfig};
 use saltire_master::ChildProcess;
-use saltire_minion::JobProcess;
 use saltire_minion::engines::{self, EngineProcess};
+use saltire_minion::service::{Reloader, manager};
+use saltire_minion::{JobProcess, LinkError};
 use saltire_value::Map;
 
 use crate::flags::{self, CommonFlags, Failure, LogFlags};
+use crate::pid_file::PidFile;
 use crate::{logging, user};
 
 /// Run the master, which sends jobs to its minions and keeps their results
@@ -55,8 +55,13 @@ struct DaemonFlags {
     #[arg(long = "pid-file", value_name = "FILE")]
     pidfile: Option<String>,
 
-    #[arg(hide = true, short, long)]
+    /// Go on in the background once it has started
+    #[arg(short, long)]
     daemon: bool,
+
+    /// Read the configuration, say what is wrong with it, and start nothing
+    #[arg(long, conflicts_with = "daemon")]
+    check_config: bool,
 
     #[command(flatten)]
     common: CommonFlags,
@@ -66,14 +71,55 @@ struct DaemonFlags {
 
 impl DaemonFlags {
     /// `prefix` is that of the daemon's options for its account, its pid file and its log.
-    fn overrides(&self, prefix: &str) -> Result<Map, Failure> {
-        Failure::refuse_unsupported(&[("--daemon", self.daemon)])?;
+    fn overrides(&self, prefix: &str) -> Map {
         let given = [("user", &self.user), ("pidfile", &self.pidfile)];
         let mut options = self.log.overrides(&format!("{prefix}log_file"));
         options.extend(given.into_iter().filter_map(|(option, value)| {
             Some((format!("{prefix}{option}").into(), value.as_ref()?.into()))
         }));
-        Ok(options)
+        options
+    }
+
+    /// The configuration, and the way to read it again. `common` picks what a reload looks at.
+    fn load<Config: 'static>(
+        &self,
+        prefix: &str,
+        load: fn(&Path, Map) -> Result<Config, saltire_config::Error>,
+        common: fn(Config) -> CommonConfig,
+    ) -> Result<(Config, Reloader), Failure> {
+        let (folder, overrides) =
+            (std::path::absolute(&self.common.config_dir)?, self.overrides(prefix));
+        let config = load(&folder, overrides.clone())?;
+        let read = Box::new(move || load(&folder, overrides.clone()).map(common));
+        Ok((
+            config,
+            Reloader { read, restart_logging: |config| logging::init(config, &config.log_file) },
+        ))
+    }
+
+    /// Does all that comes before and after a daemon's own work. Its error has an exit code.
+    fn serve(
+        &self,
+        config: &CommonConfig,
+        run: impl FnOnce() -> Result<(), (String, u8)>,
+    ) -> Result<ExitCode, Failure> {
+        if self.check_config {
+            config.warnings.iter().for_each(flags::warn);
+            return Ok(ExitCode::SUCCESS);
+        }
+        if let Some(code) = self.daemon.then(manager::detach).transpose()?.flatten() {
+            return Ok(code.into());
+        }
+        manager::meet().map_err(|error| Failure::new(format!("Cannot reach systemd: {error}")))?;
+        let _pid_file = prepare(config)?;
+        // The reason for stopping goes to the log, which is where it will be looked for.
+        Ok(run().map_or_else(
+            |(reason, code)| {
+                tracing::error!("Exiting: {reason}");
+                code.into()
+            },
+            |()| ExitCode::SUCCESS,
+        ))
     }
 }
 
@@ -85,12 +131,17 @@ pub fn master() -> ExitCode {
         return engine(process, MasterConfig::from_raw, saltire_master::run_engine);
     }
     flags::run(|MasterFlags { daemon }| {
-        let config = MasterConfig::load(&daemon.common.config_dir, daemon.overrides("")?)?;
-        let _pid_file = prepare(&config)?;
+        let (config, reloader) =
+            daemon.load("", |at, with| MasterConfig::load(at, with), |it| it.common)?;
+        if daemon.check_config {
+            saltire_master::check_config(config.clone())?;
+        }
         // Each minion takes two descriptors. A minion's limit stays as it is: its commands inherit it.
         let limit = getrlimit(Resource::Nofile);
         setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).ok();
-        Ok(finish(saltire_master::run(config).map_err(|error| (error.to_string(), 1))))
+        daemon.serve(&config.common.clone(), || {
+            saltire_master::run(config, &reloader).map_err(|error| (error.to_string(), 1))
+        })
     })
 }
 
@@ -102,20 +153,21 @@ pub fn minion() -> ExitCode {
         return engine(process, MinionConfig::from_raw, EngineProcess::run_on_minion);
     }
     flags::run(|MinionFlags { daemon, disable_keepalive: _ }| {
-        let config = MinionConfig::load(&daemon.common.config_dir, daemon.overrides("")?)?;
-        let _pid_file = prepare(&config)?;
-        Ok(finish(
-            saltire_minion::run(config).map_err(|error| (error.to_string(), error.exit_code())),
-        ))
+        let (config, reloader) =
+            daemon.load("", |at, with| MinionConfig::load(at, with), |it| it.common)?;
+        daemon.serve(&config.common.clone(), || {
+            saltire_minion::run(config, &reloader).map_err(with_code)
+        })
     })
 }
 
 pub fn syndic() -> ExitCode {
     flags::run(|SyndicFlags { daemon }| {
-        let config = SyndicConfig::load(&daemon.common.config_dir, daemon.overrides("syndic_")?)?;
-        let _pid_file = prepare(&config.local)?;
-        let end = saltire_master::syndic::run(config);
-        Ok(finish(end.map_err(|error| (error.to_string(), error.exit_code()))))
+        let (config, reloader) =
+            daemon.load("syndic_", SyndicConfig::load, |it| it.local.common)?;
+        daemon.serve(&config.local.common.clone(), || {
+            saltire_master::syndic::run(config, &reloader).map_err(with_code)
+        })
     })
 }
 
@@ -177,45 +229,6 @@ fn prepare(config: &CommonConfig) -> Result<Option<PidFile>, Failure> {
     Ok(pid_file.inspect_err(|error| tracing::warn!("No pid file is kept: {error}")).ok().flatten())
 }
 
-/// The reason for stopping goes to the log, which is where it will be looked for.
-fn finish(end: Result<(), (String, u8)>) -> ExitCode {
-    match end {
-        Ok(()) => ExitCode::SUCCESS,
-        Err((reason, code)) => {
-            tracing::error!("Exiting: {reason}");
-            code.into()
-        }
-    }
-}
-
-struct PidFile {
-    path: PathBuf,
-    file: File,
-}
-
-impl PidFile {
-    /// The file of a daemon that is running is left alone. This one is then about to be refused.
-    fn write(path: &Path) -> io::Result<Option<Self>> {
-        let other =
-            disk::read_text(path).ok().flatten().and_then(|text| text.trim().parse::<u32>().ok());
-        let name_of = |process: &str| std::fs::read(format!("/proc/{process}/comm")).ok();
-        if other.is_some_and(|other| {
-            other != std::process::id() && name_of(&other.to_string()) == name_of("self")
-        }) {
-            return Ok(None);
-        }
-        path.parent().map_or(Ok(()), |folder| disk::make_folder(folder, 0o755))?;
-        disk::write(path, std::process::id().to_string().as_bytes(), 0o644)?;
-        let file = File::options().write(true).custom_flags(nix::libc::O_NOFOLLOW).open(path);
-        Ok(Some(Self { path: path.to_owned(), file: file.map_err(disk::at(path))? }))
-    }
-}
-
-impl Drop for PidFile {
-    fn drop(&mut self) {
-        // A daemon that has left root may be unable to remove it, but must leave no stale id.
-        if disk::remove(&self.path).is_err() {
-            self.file.set_len(0).ok();
-        }
-    }
+fn with_code(error: LinkError) -> (String, u8) {
+    (error.to_string(), error.exit_code())
 }

@@ -6,6 +6,7 @@ pub mod daemons;
 pub mod flags;
 pub mod key;
 pub mod logging;
+mod pid_file;
 mod progress;
 #[cfg(test)]
 mod reference;

@@ -5,7 +5,7 @@ mod sink;
 
 use std::fmt::{self, Write as _};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock, RwLockReadGuard};
 
 use saltire_config::{CommonConfig, LogLevel, Place, Warning};
 use tracing::field::{Field, Visit};
@@ -15,14 +15,16 @@ use tracing::{Event, Metadata, Subscriber, span};
 use format::{Layout, Record};
 use sink::Sink;
 
-/// Sets up logging for this process, and logs the configuration's warnings.
+/// Sets up logging for this process, or changes it.
 ///
 /// `log_file` is the configuration's, except for `salt-key`. If it cannot be opened, that costs a
 /// warning, and the console still works.
 pub fn init(config: &CommonConfig, log_file: &Path) {
-    let (logger, faults) = Logger::new(config, log_file);
-    if tracing::subscriber::set_global_default(logger).is_err() {
-        return;
+    static LOGGER: LazyLock<Arc<Logger>> = LazyLock::new(Arc::default);
+    let (settings, faults) = Settings::new(config, log_file);
+    *LOGGER.0.write().unwrap_or_else(PoisonError::into_inner) = settings;
+    if tracing::subscriber::set_global_default(Arc::clone(&LOGGER)).is_err() {
+        tracing::callsite::rebuild_interest_cache();
     }
     faults.iter().for_each(|fault| tracing::warn!("{fault}"));
 }
@@ -48,7 +50,11 @@ fn log_warnings(config: &CommonConfig, is_note: fn(&Warning) -> bool) {
 }
 
 /// Salt's formats have no place for spans, so only events are enabled.
-struct Logger {
+#[derive(Default)]
+struct Logger(RwLock<Settings>);
+
+#[derive(Default)]
+struct Settings {
     outputs: Vec<Output>,
     granular: Vec<(String, LevelFilter)>,
 }
@@ -62,15 +68,22 @@ struct Output {
 }
 
 impl Logger {
+    fn settings(&self) -> RwLockReadGuard<'_, Settings> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Settings {
     fn new(config: &CommonConfig, log_file: &Path) -> (Self, Vec<String>) {
         let (mut outputs, mut warnings) = (Vec::new(), Vec::new());
         let mut add = |level, sink, layout: Layout| {
-            let (level, is_log) = (filter(level), !matches!(sink, Sink::Console));
+            let (level, is_log) = (filter(level), !matches!(sink, Sink::Console | Sink::Journal));
             let audit_level = if is_log { LevelFilter::INFO } else { level };
+            let layout = if config.log_json { Layout::Json } else { layout };
             outputs.push(Output { level, audit_level, layout, sink: Mutex::new(sink) });
         };
         let layout = Layout::new(&config.log_fmt_console, &config.log_datefmt, &mut warnings);
-        add(config.log_level, Sink::Console, layout);
+        add(config.log_level, Sink::of_stderr(), layout);
 
         let level = config.log_level_logfile.unwrap_or(config.log_level);
         if level != LogLevel::Quiet {
@@ -122,12 +135,12 @@ fn logger_name(metadata: &Metadata) -> String {
 impl Subscriber for Logger {
     fn enabled(&self, metadata: &Metadata) -> bool {
         !metadata.is_span()
-            && self.outputs.iter().any(|output| output.takes(metadata))
-            && *metadata.level() <= self.granular_level(&logger_name(metadata))
+            && self.settings().outputs.iter().any(|output| output.takes(metadata))
+            && *metadata.level() <= self.settings().granular_level(&logger_name(metadata))
     }
 
     fn max_level_hint(&self) -> Option<LevelFilter> {
-        self.outputs.iter().map(|output| output.level.max(output.audit_level)).max()
+        self.settings().outputs.iter().map(|output| output.level.max(output.audit_level)).max()
     }
 
     fn event(&self, event: &Event) {
@@ -135,7 +148,7 @@ impl Subscriber for Logger {
         event.record(&mut message);
         let metadata = event.metadata();
         let record = Record::new(metadata, logger_name(metadata), &message.0);
-        for output in self.outputs.iter().filter(|output| output.takes(metadata)) {
+        for output in self.settings().outputs.iter().filter(|output| output.takes(metadata)) {
             let line = output.layout.render(&record);
             let mut sink = output.sink.lock().unwrap_or_else(PoisonError::into_inner);
             // There is nowhere to report that a report failed.
@@ -193,8 +206,8 @@ mod tests {
         };
         overrides.extend(options);
         let config = MasterConfig::load(root.path(), overrides).unwrap();
-        let (logger, warnings) = Logger::new(&config, &config.log_file);
-        tracing::subscriber::with_default(logger, emit);
+        let (settings, warnings) = Settings::new(&config, &config.log_file);
+        tracing::subscriber::with_default(Logger(settings.into()), emit);
         warnings
     }
 
@@ -225,6 +238,22 @@ mod tests {
     fn a_peer_cannot_forge_a_line_or_drive_the_terminal() {
         let line = logged(map! {}, || tracing::info!("{}", "é\n[ERROR] \x1b[2J\u{9b}\r"));
         assert_eq!(line, "é\\n[ERROR] \\u{1b}[2J\\u{9b}\\r\n");
+    }
+
+    #[test]
+    fn a_json_line_is_one_object_with_the_whole_message() {
+        let line = logged(
+            map! { "log_json" => true },
+            || tracing::warn!(target: "saltire_master", "a \"b\"\n  c"),
+        );
+        let mut record = saltire_value::json::load(&line).unwrap().into_map().unwrap();
+        record.remove("time").unwrap().as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
+        let pid = std::process::id();
+        assert_eq!(
+            record,
+            map! { "level" => "warning", "logger" => "salt.master", "pid" => pid, "message" => "a \"b\"\n  c" }
+        );
+        assert_eq!(line.lines().count(), 1);
     }
 
     #[test]

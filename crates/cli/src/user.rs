@@ -35,7 +35,8 @@ pub fn become_user(name: &str) -> Result<(), Failure> {
     unistd::initgroups(&CString::new(name)?, user.gid)
         .and_then(|()| unistd::setgid(user.gid))
         .and_then(|()| unistd::setuid(user.uid))
-        .map_err(|error| refusal(error.desc()))
+        .map_err(|error| refusal(error.desc()))?;
+    Ok(saltire_minion::service::manager::move_in(&user)?)
 }
 
 /// As root, makes those of a daemon's folders and its log that are missing, for its user, who may

@@ -1,3 +1,4 @@
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use saltire_value::{Map, Value, list, map};
 
 use crate::engines::{Engine, Engines};
 use crate::git::{RefTypes, Remotes, Secret};
-use crate::reader::{EncryptedPath, IfPositive, MapOrPairs, Period, Size, Words};
+use crate::reader::{EncryptedPath, IfPositive, MapOrPairs, Period, Port, Size, Words};
 use crate::settings::Settings;
 use crate::table::options;
 use crate::{
@@ -293,6 +294,12 @@ options! {
     /// The layout of a line in the log.
     log_fmt_logfile: String =
         "%(asctime)s,%(msecs)03d [%(name)-17s:%(lineno)-4d][%(levelname)-8s][%(process)d] %(message)s";
+    /// Log a JSON object on each line, in place of those layouts. Salt has no such option.
+    log_json: bool = false;
+    /// The port for Prometheus's `/metrics`, and for `/healthz` and `/readyz`. Salt has no such option.
+    metrics_port: Option<u16> as Option<Port>;
+    /// The address on which that port is opened. Nobody is asked who they are.
+    metrics_interface: IpAddr = "127.0.0.1";
     /// The `strftime` layout of `%(asctime)s` on the console.
     log_datefmt: String = "%H:%M:%S";
     /// The `strftime` layout of `%(asctime)s` in the log.

@@ -20,6 +20,7 @@ mod problem;
 mod reader;
 #[cfg(test)]
 mod reference;
+mod reload;
 pub mod sdb;
 mod settings;
 pub mod survey;

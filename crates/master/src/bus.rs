@@ -69,9 +69,15 @@ impl Bus {
 
     /// `data` is not even built if nobody listens.
     pub fn fire(&self, tag: impl ToString, data: impl FnOnce() -> Map) {
-        if !self.subscribers.is_empty() || self.sockets.has_listeners() {
-            self.relay(Event::new(tag.to_string(), data(), Timestamp::now()));
+        let tag = tag.to_string();
+        if self.subscribers.iter().any(|it| (it.wants)(&tag)) || self.sockets.has_listeners() {
+            self.relay(Event::new(tag, data(), Timestamp::now()));
         }
+    }
+
+    /// How many events wait for the reactor and for returners.
+    pub fn backlog(&self) -> usize {
+        self.subscribers.iter().map(|it| it.events.max_capacity() - it.events.capacity()).sum()
     }
 
     /// Drops the events with this tag, for as long as the result lives.

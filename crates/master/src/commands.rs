@@ -38,7 +38,8 @@ type Replies = mpsc::UnboundedSender<Reply>;
 
 /// Lets every account reach the socket if an option gives others than root a say, and else nobody.
 pub fn set_permissions(master: &Master) -> io::Result<()> {
-    let (folder, has_guests) = (&master.config.sock_dir, master.access.users.has_guests());
+    let (folder, has_guests) =
+        (&master.config.sock_dir, master.current().access.users.has_guests());
     let set = |path, mode| {
         fs::set_permissions(path, Permissions::from_mode(mode)).map_err(disk::at(path))
     };
@@ -62,7 +63,7 @@ pub async fn serve(master: Arc<Master>, listener: UnixListener) {
         let Ok(place) = places.map(|places| Arc::clone(places).try_acquire_owned()).transpose()
         else {
             let why = format_args!("it has {GUEST_CONNECTIONS} connections already");
-            audit::refusal("A command", "connect", why, from);
+            audit::local_refusal("A command", "connect", why, from);
             continue;
         };
         tokio::spawn(async move {
@@ -199,9 +200,7 @@ async fn answer_trusted(
         Request::Syndic(request) => return serve_syndic(master, request).await,
         Request::Store(result) => store(master, result).await?,
         Request::Reactor(request) => {
-            let reactor =
-                master.reactor.as_ref().ok_or("no reactor runs, as `reactor` is unset")?;
-            return tokio::task::block_in_place(|| reactor.answer(request)).map(Reply::Value);
+            return block_in_place(|| master.reactor.answer(request)).map(Reply::Value);
         }
         Request::CacheChanged(minions) => maintenance::cache_changed(master, minions).await,
         Request::KeysChanged { rotate } => {

@@ -1,23 +1,22 @@
 //! Starting and stopping the master, and what all its tasks share.
 
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{io, thread};
 
 use saltire_config::{MasterConfig, disk};
 use saltire_minion::engines::{self, EngineProcess, Surroundings};
-use saltire_modules::files::FileServer;
+use saltire_minion::service::{self, Reloader, Signals};
 use saltire_protocol::classic::VERSION;
 use saltire_protocol::{MinionId, local};
 use saltire_value::Map;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 
-use crate::access::Access;
 use crate::bus::Bus;
 use crate::classic::{Broadcast, ClientFiles, Sessions};
+use crate::current::Current;
 use crate::identity::Identity;
 use crate::jobs::{Jobs, Keeper};
 use crate::keys::{AcceptedKeys, Admissions, KeyStore};
@@ -29,12 +28,13 @@ use crate::reactor::{self, Reactor};
 use crate::returners::EventReturn;
 use crate::store::Sqlite;
 use crate::workers::Workers;
-use crate::{commands, fetching, maintenance, ports, presence, runners};
+use crate::{commands, fetching, maintenance, ports, presence, runners, takeover};
 
 pub(crate) struct Master {
+    /// As it was at the start. Options that can be reloaded are in [`Self::current`].
     pub config: Arc<MasterConfig>,
+    pub current: Mutex<Arc<Current>>,
     pub identity: Arc<Identity>,
-    pub access: Access,
     pub admissions: Admissions,
     pub accepted: AcceptedKeys,
     pub lobby: Arc<Lobby>,
@@ -45,10 +45,9 @@ pub(crate) struct Master {
     pub syndics: Links,
     pub grains: Bank,
     pub pillars: Arc<Pillars>,
-    pub files: Arc<FileServer>,
     pub bus: Bus,
     pub jobs: Jobs,
-    pub reactor: Option<Arc<Reactor>>,
+    pub reactor: Arc<Reactor>,
     /// Two pools, so that a wave of sign-ins delays no minion that is already in.
     pub sign_in_workers: Workers,
     pub pillar_workers: Workers,
@@ -73,12 +72,12 @@ impl Master {
 }
 
 /// Runs the master until it is told to stop.
-pub fn run(config: MasterConfig) -> io::Result<()> {
+pub fn run(config: MasterConfig, reloader: &Reloader) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .max_blocking_threads(32)
         .enable_all()
         .build()?;
-    let end = runtime.block_on(serve(Arc::new(config)));
+    let end = runtime.block_on(serve(Arc::new(config), reloader));
     runtime.shutdown_timeout(Duration::from_secs(1));
     end
 }
@@ -89,25 +88,25 @@ pub fn run_engine(process: EngineProcess, config: MasterConfig) {
     process.run(&context.python, &context);
 }
 
-async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+async fn serve(config: Arc<MasterConfig>, reloader: &Reloader) -> io::Result<()> {
+    let signals = Signals::catch()?;
     warn_of_weak_options(&config);
-    let reactor = Reactor::new(&config)?.map(Arc::new);
-    let access = Access::new(&config).map_err(io::Error::other)?;
+    let reactor = Arc::new(Reactor::new(&config)?);
+    let current = Current::new(Arc::clone(&config))?.into();
     disk::make_folder(&config.cachedir, 0o750)?;
     let _sole_master = disk::claim(&config.sock_dir, "saltire_master.lock")?;
     let keys = KeyStore::new(&config.pki_dir);
     keys.make_folders()?;
     let identity = Arc::new(Identity::load(&config)?);
-    let store = Sqlite::open(&config.cachedir, config.job_cache).map_err(io::Error::other)?;
+    let mut store = Sqlite::open(&config.cachedir, config.job_cache).map_err(io::Error::other)?;
+    takeover::import(&config, &keys, &mut store);
     let store = store.with_upstreams(!config.syndic_master.is_empty());
 
     let mut tasks = JoinSet::new();
     let (jobs, inbox) = Jobs::new();
-    let (to_reactor, events) = reactor.as_ref().map(|_| reactor::inbox()).unzip();
+    let (to_reactor, events) = reactor.inbox();
     let (event_return, mut subscribers) = EventReturn::start(&config);
-    subscribers.extend(to_reactor);
+    subscribers.push(to_reactor);
     let master = Arc::new(Master {
         admissions: Admissions::new(keys.clone(), Arc::clone(&config)),
         accepted: AcceptedKeys::new(keys),
@@ -119,26 +118,25 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
         syndics: Links::new(Default::default()),
         grains: Bank::of_grains(&config),
         pillars: Pillars::new(&config),
-        files: Arc::new(FileServer::new(&config)),
         bus: Bus::start(&config, subscribers, &mut tasks)?,
         sign_in_workers: Workers::start("sign-in")?,
         pillar_workers: Workers::start("pillar")?,
         config: Arc::clone(&config),
-        access,
+        current,
         identity,
         jobs,
         reactor,
     });
     let keeper = Keeper::new(Arc::clone(&master), Box::new(store)).map_err(io::Error::other)?;
     let keeper = thread::Builder::new().name("keeper".into()).spawn(|| keeper.run(inbox))?;
-    if let Some((reactor, events)) = master.reactor.clone().zip(events) {
-        tasks.spawn(reactor::run(Arc::clone(&master), reactor, events));
-    }
+    tasks.spawn(reactor::run(Arc::clone(&master), Arc::clone(&master.reactor), events));
     if event_return.is_on() {
         master.bus.fire("salt/event_listen/start", Map::new);
     }
 
     fetching::start(&config, &mut tasks);
+
+    service::expose(Arc::clone(&master), &config, &mut tasks)?;
 
     // The ports open last: whoever sees them open can count on all the rest.
     let local_socket = config.sock_dir.join(local::SOCKET);
@@ -156,7 +154,6 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
     tasks.spawn(ports::serve_requests(Arc::clone(&master), request_port));
     tasks.spawn(crate::schedule::run(Arc::clone(&master)));
     tasks.spawn(maintenance::run(Arc::clone(&master)));
-    tasks.spawn(saltire_minion::footprint::keep_small());
     for engine in config.engines.clone() {
         let settings = config.raw.clone();
         tasks.spawn(engines::keep_running("salt-master", engine, move || Surroundings {
@@ -165,10 +162,12 @@ async fn serve(config: Arc<MasterConfig>) -> io::Result<()> {
         }));
     }
 
+    service::announce(Arc::clone(&master), &mut tasks);
+
+    let reload = || reloader.reload(&config, |settings| master.reload(settings));
     // None of these parts ends by itself. Without one, it is better to exit than to stay half alive.
     let end = tokio::select! {
-        _ = terminate.recv() => Ok(()),
-        _ = interrupt.recv() => Ok(()),
+        () = signals.until_told_to_stop(reload) => Ok(()),
         _ = tasks.join_next() => Err(io::Error::other("a part of the master has failed; see the log")),
         () = master.jobs.failed() => Err(io::Error::other("the job keeper has failed; see the log")),
     };

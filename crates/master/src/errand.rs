@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use saltire_config::MasterConfig;
@@ -13,6 +14,7 @@ use saltire_transport::lock;
 use saltire_value::{Map, Value, map};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
+use tokio::time::timeout;
 
 use crate::access::{Denial, Operator};
 use crate::child::{Child, Pipes, Role};
@@ -20,8 +22,9 @@ use crate::daemon::Master;
 use crate::orchestration;
 use crate::runners::{self, Console, Outcome};
 
-/// More wait for their turn.
+/// More wait for their turn. Those with limited rights have as many again, and cannot take root's.
 const OPERATORS_AT_ONCE: usize = 64;
+const QUEUE_TIME: Duration = Duration::from_secs(45);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
@@ -40,6 +43,8 @@ pub struct Errand {
     /// Who asks, as its events name them.
     pub user: String,
     pub jid: Jid,
+    /// Whether it runs by a grant, for someone who may not do just anything on this host.
+    pub is_granted: bool,
 }
 
 /// How [`Arguments`] cross a pipe.
@@ -67,7 +72,7 @@ pub async fn run(master: &Master, errand: Errand) -> Result<Value, String> {
 
 /// The same as [`run`], with the return code.
 pub async fn run_to_end(master: &Master, errand: Errand) -> Result<Ran, String> {
-    Child::start(Role::Errand, &master.config).await?.ask(&errand).await?
+    Child::start(Role::Errand, &master.current().config).await?.ask(&errand).await?
 }
 
 /// Starts what an operator asks for, if they may. Gives its jid, and its end.
@@ -77,13 +82,20 @@ pub async fn start_for(
     run: Run,
 ) -> Result<(Jid, impl Future<Output = Result<Ran, String>> + use<>), Denial> {
     static TURNS: Semaphore = Semaphore::const_new(OPERATORS_AT_ONCE);
+    static GUESTS_TURNS: Semaphore = Semaphore::const_new(OPERATORS_AT_ONCE);
     operator.may_run(&run)?;
-    let (Run { family, fun, positional, keywords, .. }, turn) = (run, TURNS.acquire().await);
+    let Run { family, fun, positional, keywords, .. } = run;
+    let turns = if operator.is_trusted() { &TURNS } else { &GUESTS_TURNS };
+    let turn = timeout(QUEUE_TIME, turns.acquire()).await.map_err(|_| {
+        let why = format!("{OPERATORS_AT_ONCE} other calls are under way on the master");
+        operator.forbid(&format!("run {fun:?} now"), &why)
+    })?;
     let (master, user, jid) = (Arc::clone(master), operator.name().to_owned(), new_jid());
     operator.record(format_args!("ran {fun:?} on the master as job {jid}"));
     let kind = if family == Family::Wheel { Kind::Wheel } else { Kind::Runner };
     let arguments = Arguments { positional, keyword: keywords };
-    let errand = Errand { kind, fun, arguments, user, jid: jid.clone() };
+    let errand =
+        Errand { kind, fun, arguments, user, jid: jid.clone(), is_granted: !operator.is_trusted() };
     // A task of its own keeps the turn for as long as the errand runs, even if the caller leaves.
     let running = tokio::spawn(async move {
         let _turn = turn;
@@ -94,10 +106,11 @@ pub async fn start_for(
 
 /// What the errand's process does.
 pub fn serve(config: MasterConfig, mut pipes: Pipes) -> io::Result<()> {
-    let Errand { kind, fun, arguments, user, jid } = pipes.task()?;
+    let Errand { kind, fun, arguments, user, jid, is_granted } = pipes.task()?;
     let listed = map! { "jid" => &jid, "fun" => &fun, "pid" => std::process::id() };
     let _listing = saltire_minion::Listing::add(&config, &listed);
-    let context = runners::Context::new(config, jid, user, Box::new(Log));
+    let mut context = runners::Context::new(config, jid, user, Box::new(Log));
+    context.is_granted = is_granted;
     let ended = |Outcome { value, outputter, retcode }| Ran { value, outputter, retcode };
     let result = match kind {
         Kind::Runner => context.run(&fun, arguments).map(ended),

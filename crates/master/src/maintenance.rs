@@ -56,7 +56,7 @@ pub async fn run(master: Arc<Master>) {
         if is_round {
             last_round = Instant::now();
             block_in_place(|| master.pillars.tidy());
-            block_in_place(|| master.reactor.iter().for_each(|reactor| reactor.tidy()));
+            block_in_place(|| master.reactor.tidy());
             report(block_in_place(|| tokens::remove_expired(config)));
             if let Some(age) = config.keep_jobs_seconds {
                 master.jobs.expire(age).await;

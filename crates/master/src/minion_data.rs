@@ -20,6 +20,9 @@ pub fn forget_minion(config: &MasterConfig, minion: &MinionId) -> io::Result<()>
     Bank::of_grains(config).delete(minion)?;
     Bank::of_pillars(config).delete(minion)?;
     Bank::of_mines(config).delete(minion)?;
+    // Where Salt kept the same before 3008, and would find it again.
+    let older = config.cachedir.join("minions").join(minion.as_str());
+    ["data.p", "mine.p"].iter().try_for_each(|name| disk::remove(&older.join(name)).map(drop))?;
     Cache::new(config).clear(minion)
 }
 
@@ -144,7 +147,7 @@ impl Bank {
         disk::write_cache(&path, &msgpack::to_wire(&data.clone().into())).map(|()| true)
     }
 
-    fn path(&self, minion: &MinionId) -> Option<PathBuf> {
+    pub fn path(&self, minion: &MinionId) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(format!("{minion}.p")))
     }
 }

@@ -30,6 +30,8 @@ const STRANGERS_MESSAGE: usize = 32 << 10;
 /// How long a stranger from another host may hold a connection to the request port.
 const STRANGERS_TIME: Duration = Duration::from_secs(30);
 
+const LARGE_AT_ONCE: usize = 8;
+
 /// A connection that has just been accepted.
 struct Arrival {
     master: Arc<Master>,
@@ -124,50 +126,49 @@ async fn requests(Arrival { master, stream, peer, is_local, seat }: Arrival) -> 
     }
 }
 
-/// The next request. A classic one shows whose it is only when it is whole, so a large one is taken
-/// only from an address that has signed in, or from Salt's clients on this host, a few at a time.
+/// The next request. A classic one shows whose it is only when it is whole. So a large one is taken
+/// freely only from where a minion has proven itself, and a few at a time from where one has just
+/// signed in, or from Salt's clients on this host.
 async fn receive(
     master: &Master,
     connection: &mut Connection,
     peer: SocketAddr,
     is_local: bool,
 ) -> Result<(Vec<Bytes>, Option<SemaphorePermit<'static>>), Error> {
-    static ROOM_FOR_CLIENTS: Semaphore = Semaphore::const_new(8);
-    let mut room = None;
+    static ROOM_FOR_NEWCOMERS: Semaphore = Semaphore::const_new(LARGE_AT_ONCE);
+    static ROOM_FOR_CLIENTS: Semaphore = Semaphore::const_new(LARGE_AT_ONCE);
     loop {
+        connection.reader.max_message = STRANGERS_MESSAGE;
         let (size, limit) = match connection.receive().await {
-            Err(Error::TooLarge { size, limit })
-                if size <= MAX_MESSAGE as u64 && connection.reader.max_message < MAX_MESSAGE =>
-            {
-                (size, limit)
-            }
-            received => {
-                connection.reader.max_message = STRANGERS_MESSAGE;
-                return Ok((received?, room));
-            }
+            Err(Error::TooLarge { size, limit }) if size <= MAX_MESSAGE as u64 => (size, limit),
+            received => return Ok((received?, None)),
         };
-        if master.sessions.has_one_at(peer.ip()) {
+        if master.sessions.has_proven(peer.ip()) {
             connection.reader.max_message = MAX_MESSAGE;
-        } else if is_local
-            && room.is_none()
-            && size <= Envelope::MAX_CLEAR as u64
-            && let Ok(permit) = ROOM_FOR_CLIENTS.try_acquire()
-        {
-            (connection.reader.max_message, room) = (Envelope::MAX_CLEAR, Some(permit));
-        } else {
-            audit::refusal(
-                "A peer",
-                "send that much before it signs in",
-                Error::TooLarge { size, limit },
-                peer,
-            );
-            // A Salt minion whose master has restarted then signs in, and sends it again.
-            timeout(STRANGERS_TIME, connection.reader.skip_message())
-                .await
-                .map_err(|_| Error::Silent(STRANGERS_TIME))??;
-            connection.send(&[b"", &msgpack::to_wire(&BAD_LOAD.into())]).await?;
+            return Ok((connection.receive().await?, None));
         }
+        let room = if master.sessions.has_one_at(peer.ip()) {
+            Some((&ROOM_FOR_NEWCOMERS, MAX_MESSAGE))
+        } else {
+            Some((&ROOM_FOR_CLIENTS, Envelope::MAX_CLEAR))
+                .filter(|(_, most)| is_local && size <= *most as u64)
+        };
+        if let Some((room, most)) = room
+            && let Ok(Ok(permit)) = timeout(STRANGERS_TIME, room.acquire()).await
+        {
+            connection.reader.max_message = most;
+            return Ok((promptly(connection.receive()).await?, Some(permit)));
+        }
+        let why = Error::TooLarge { size, limit };
+        audit::refusal("A peer", "send that much before it signs in", why, peer);
+        // A Salt minion whose master has restarted then signs in, and sends it again.
+        promptly(connection.reader.skip_message()).await?;
+        connection.send(&[b"", &msgpack::to_wire(&BAD_LOAD.into())]).await?;
     }
+}
+
+async fn promptly<T>(reading: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    timeout(STRANGERS_TIME, reading).await.map_err(|_| Error::Silent(STRANGERS_TIME))?
 }
 
 fn read<'a>(master: &Master, body: &'a [u8], peer: SocketAddr) -> Option<Envelope<'a>> {

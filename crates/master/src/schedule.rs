@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use saltire_minion::running_jobs;
 use saltire_minion::schedule::{Agenda, Now, Run, Store};
 use saltire_modules::function::Arguments;
@@ -13,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use tokio::task::{AbortHandle, JoinSet};
 
 use crate::daemon::Master;
-use crate::errand::{self, Errand, Kind};
+use crate::errand::{self, Errand, Kind, new_jid};
 
 /// An errand outlives its master, so the next one needs this for `maxrunning`.
 #[derive(Clone, Serialize, Deserialize)]
@@ -51,10 +50,6 @@ pub async fn run(master: Arc<Master>) {
     }
 }
 
-fn new_jid() -> Jid {
-    Jid::at(saltire_minion::schedule::unique_time(Timestamp::now()))
-}
-
 fn keep_running(master: &Master, started: &mut Vec<Started>) {
     if started.is_empty() {
         return;
@@ -77,7 +72,14 @@ async fn carry_out(master: Arc<Master>, run: Run, jid: Jid) {
         tracing::info!("Running scheduled job '{label}' as job {jid}");
         let mut load = map! { "id" => master.config.id.as_deref().unwrap_or("master"), "jid" => &jid, "fun" => fun, "fun_args" => arg.to_vec() };
         let (arguments, user) = (Arguments::literal(arg.to_vec()), master.config.user.clone());
-        let errand = Errand { kind: Kind::Runner, fun: fun.to_owned(), arguments, user, jid };
+        let errand = Errand {
+            kind: Kind::Runner,
+            fun: fun.to_owned(),
+            arguments,
+            user,
+            jid,
+            is_granted: false,
+        };
         let result = errand::run(&master, errand).await;
         load.extend(options.clone());
         load.insert("success", result.is_ok());

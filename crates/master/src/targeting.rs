@@ -24,7 +24,7 @@ pub async fn resolve(master: &Arc<Master>, target: Target) -> Result<Resolved, S
 }
 
 fn resolve_from_disk(master: &Master, target: &Target) -> Result<Resolved, String> {
-    let nodegroups = &master.config.nodegroups;
+    let nodegroups = &master.current().config.nodegroups;
     let matcher = Matcher::new(target, nodegroups).map_err(|error| error.to_string())?;
     let ids = |names: Vec<&str>| {
         let mut ids: Vec<MinionId> =

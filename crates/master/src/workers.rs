@@ -26,6 +26,10 @@ impl Workers {
         Ok(Self(shared))
     }
 
+    pub fn backlog(&self) -> usize {
+        lock(&self.0.0).len()
+    }
+
     /// `None` if the work was dropped, or panicked. If this future is dropped, the work is skipped.
     pub async fn run<T: Send + 'static>(
         &self,
@@ -58,5 +62,19 @@ fn work(waiting: &Mutex<VecDeque<Work>>, arrived: &Condvar) {
             .unwrap_or_else(PoisonError::into_inner)
             .pop_back();
         next.map(|work| catch_unwind(AssertUnwindSafe(work)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_costs_no_thread_and_no_other_work() {
+        let workers = Workers::start("test").unwrap();
+        for _ in 0..40 {
+            assert_eq!(workers.run(|| panic!("a bug")).await, None::<()>);
+        }
+        assert_eq!(workers.run(|| 7).await, Some(7));
     }
 }

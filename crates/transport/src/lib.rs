@@ -15,7 +15,7 @@ pub use backoff::Backoff;
 pub use bus::BusSockets;
 pub use error::Error;
 pub use outbox::Outbox;
-pub use pending::Pending;
+pub use pending::{Pending, stray_replies};
 pub use socket::{Route, accept, is_closed, listen, listen_locally, retry_accept};
 
 /// Locks a mutex. A panic elsewhere must cost one request, not everything that shares its lock.

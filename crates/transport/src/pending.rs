@@ -1,9 +1,17 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use tokio::sync::oneshot;
 
 use crate::lock;
+
+static STRAYS: AtomicU64 = AtomicU64::new(0);
+
+/// How many replies this process has dropped, on all its connections.
+pub fn stray_replies() -> u64 {
+    STRAYS.load(Ordering::Relaxed)
+}
 
 /// The requests on one connection that wait for their replies.
 pub struct Pending<Reply>(Mutex<Inner<Reply>>);
@@ -40,6 +48,7 @@ impl<Reply> Pending<Reply> {
         let sender = inner.waiting.as_mut().and_then(|waiting| waiting.remove(&id));
         if sender.is_none_or(|sender| sender.send(reply).is_err()) {
             inner.strays += 1;
+            STRAYS.fetch_add(1, Ordering::Relaxed);
             tracing::info!("Dropped a reply that no request waits for ({} so far)", inner.strays);
         }
     }

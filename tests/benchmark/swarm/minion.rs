@@ -13,6 +13,7 @@ use saltire_protocol::native::{Daemon, Hello, ToMaster};
 use saltire_protocol::request::{PillarRequest, Request};
 use saltire_target::{Candidate, Matcher};
 use saltire_value::{Map, map};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::member::Share;
 
@@ -25,6 +26,7 @@ pub struct Minion {
     card: Arc<Card>,
     masters: Arc<Masters>,
     is_linked: AtomicBool,
+    turn: Mutex<Option<SemaphorePermit<'static>>>,
 }
 
 struct Card {
@@ -52,13 +54,19 @@ impl Minion {
             let (config, grains) = (config(number), Arc::clone(&grains).into());
             let card = Arc::new(Card { id: id(number), dialect: share.dialect, grains });
             let masters = Arc::new(Masters::new(&config, Arc::clone(&card) as _, None).unwrap());
-            Arc::new(Self { config, card, masters, is_linked: false.into() })
+            Arc::new(Self { config, card, masters, is_linked: false.into(), turn: None.into() })
         })
     }
 
     pub async fn stay_linked(self: Arc<Self>) {
         self.is_linked.store(false, Ordering::Relaxed);
         self.masters.all()[0].hang_up().await;
+        // Behind the RSA of thousands of others, a classic minion's second connection would time out.
+        static CLASSIC_SIGN_INS: Semaphore = Semaphore::const_new(200);
+        if self.card.dialect == Dialect::Classic {
+            let turn = CLASSIC_SIGN_INS.acquire().await.ok();
+            *self.turn.lock().unwrap() = turn;
+        }
         panic!("{}", keep_linked(&self.masters, &self).await);
     }
 
@@ -117,6 +125,7 @@ impl Attendant for Minion {
 
     fn linked(&self, _: &Arc<Uplink>, _: &Session) {
         self.is_linked.store(true, Ordering::Relaxed);
+        self.turn.lock().unwrap().take();
     }
 
     async fn attend(&self, _: &Arc<Uplink>, _: &Session) -> Result<(), LinkError> {

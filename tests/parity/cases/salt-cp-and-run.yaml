@@ -40,7 +40,7 @@ cases:
       - salt-run manage.down
       - salt-run manage.status
       - salt-run manage.status tgt='web*' --out=json
-      - salt-run manage.versions
+      - salt-run manage.versions | sed '/^Saltire/,/^Up/{/^Up/!d}'
       - salt-run manage.up --quiet
   - name: look a job up
     run:

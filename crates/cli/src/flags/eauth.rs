@@ -13,7 +13,7 @@ use saltire_protocol::local::Proof;
 
 use super::Failure;
 
-#[derive(Args, Debug)]
+#[derive(Args)]
 #[command(next_help_heading = "Acting as another user")]
 pub struct EauthFlags {
     /// Sign in through this backend of `external_auth`: pam or file
@@ -29,8 +29,8 @@ pub struct EauthFlags {
     username: Option<String>,
 
     /// That user's password, which every account can see here; it is asked for otherwise
-    #[arg(long, requires = "eauth")]
-    password: Option<String>,
+    #[arg(long, requires = "eauth", value_parser = |text: &str| io::Result::Ok(Secret::new(text)))]
+    password: Option<Secret>,
 }
 
 impl EauthFlags {
@@ -47,7 +47,8 @@ impl EauthFlags {
         let Some(backend) = self.eauth.clone() else { return Ok(None) };
         let username = self.username.clone().map_or_else(|| ask("username: "), Ok)?;
         let username = if username.is_empty() { host::user_name(Uid::current()) } else { username };
-        let password = Secret::new(self.password.clone().map_or_else(ask_for_password, Ok)?);
+        let password =
+            self.password.clone().map_or_else(|| ask_for_password().map(Secret::new), Ok)?;
         let client = proven(Proof::Password { backend, username, password });
         if !self.mktoken {
             return Ok(Some(client));

@@ -5,6 +5,8 @@ use std::io;
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, Id, Parser};
+use clap_complete::Shell;
+use clap_mangen::Man;
 use saltire_modules::grains::SALT_VERSION;
 
 use super::{Failure, saltfile};
@@ -34,6 +36,10 @@ pub(super) fn parse<Flags: Parser>(mut words: Vec<OsString>) -> Result<Flags, Fa
         return Err(Failure::Answered(versions_report()));
     }
 
+    if let Ok(Some(kind)) = given.try_get_one::<String>("generate") {
+        return Err(Failure::Answered(generate(kind, command)?));
+    }
+
     let after_name = words.len().min(1);
     words.splice(after_name..after_name, saltfile::flags(&command, &given)?);
     let mut matches = command.try_get_matches_from_mut(words).map_err(failure)?;
@@ -58,6 +64,23 @@ fn like_optparse(command: Command) -> Command {
                 .long("versions-report")
                 .help("Print the version, and what this runs on"),
         )
+        .arg(
+            Arg::new("generate")
+                .long("render-help")
+                .value_name("KIND")
+                .value_parser(["man", "bash", "zsh", "fish"])
+                .help_heading(None)
+                .help("Print this command's manual page, or its completions for a shell"),
+        )
+}
+
+fn generate(kind: &str, mut command: Command) -> io::Result<String> {
+    let (mut text, name) = (Vec::new(), command.get_name().to_owned());
+    match kind.parse::<Shell>() {
+        Ok(shell) => clap_complete::generate(shell, &mut command, name, &mut text),
+        Err(_) => Man::new(command).source(format!("Saltire {VERSION}")).render(&mut text)?,
+    }
+    String::from_utf8(text).map_err(io::Error::other)
 }
 
 fn refuse_unsupported(command: &Command, matches: &ArgMatches) -> Result<(), Failure> {

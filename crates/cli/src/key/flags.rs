@@ -9,7 +9,7 @@ use crate::flags::{CommonFlags, EauthFlags, LogFlags, OutputFlags};
 /// List, accept, reject and delete minions' keys, and make new keys
 ///
 /// GLOB is a pattern for minion ids, or several with commas between them.
-#[derive(Debug, Parser)]
+#[derive(Parser)]
 #[command(name = "salt-key", override_usage = "salt-key [options]")]
 #[command(mut_arg("log_level", |flag| flag.short(None)))]
 #[command(mut_arg("eauth", |flag| flag.short(None)))]
@@ -106,7 +106,7 @@ pub(super) struct Flags {
     unsupported: Unsupported,
 }
 
-#[derive(Args, Debug)]
+#[derive(Args)]
 #[command(next_help_heading = "Making keys")]
 pub(super) struct Generation {
     /// Make a key pair, as NAME.pem and NAME.pub
@@ -136,7 +136,7 @@ pub(super) struct Generation {
     pub auto_create: bool,
 }
 
-#[derive(Args, Debug)]
+#[derive(Args)]
 struct Unsupported {
     #[arg(hide = true, long)]
     hard_crash: bool,

@@ -1,11 +1,12 @@
-//! Python's `%(name)-8s` layouts for log lines.
+//! Python's `%(name)-8s` layouts for log lines, and JSON.
 
 use std::cell::LazyCell;
 use std::path::Path;
 use std::{process, thread};
 
-use jiff::ZonedDateTime;
 use jiff::fmt::strtime::{BrokenDownTime, Config};
+use jiff::{Timestamp, ZonedDateTime};
+use saltire_value::{json, map};
 use tracing::{Level, Metadata};
 
 pub(super) struct Record<'a> {
@@ -40,6 +41,17 @@ impl<'a> Record<'a> {
             Level::DEBUG => ("DEBUG", 10, 36),
             Level::TRACE => ("TRACE", 5, 35),
         }
+    }
+
+    fn to_json(&self) -> String {
+        let fields = map! {
+            "time" => Timestamp::now().to_string(),
+            "level" => self.level().0.to_lowercase(),
+            "logger" => &self.name,
+            "pid" => process::id(),
+            "message" => &self.message,
+        };
+        json::dump(&fields.into())
     }
 
     fn source(&self) -> &Path {
@@ -80,18 +92,18 @@ fn getter(field: &str) -> Option<Getter> {
     })
 }
 
-pub(super) struct Layout {
-    pieces: Vec<Piece>,
-    date_format: String,
+pub(super) enum Layout {
+    Fields { pieces: Vec<Piece>, date_format: String },
+    Json,
 }
 
-enum Piece {
+pub(super) enum Piece {
     Text(String),
     Field(Getter, Shape),
 }
 
 /// What lies between a field's name and the end of its conversion, as in `-8s` or `03d`.
-struct Shape {
+pub(super) struct Shape {
     to_the_left: bool,
     zero_filled: bool,
     width: u16,
@@ -116,15 +128,16 @@ impl Layout {
             rest = after_field;
         }
         pieces.push(Piece::Text(rest.to_owned()));
-        Self { pieces, date_format: date_format.to_owned() }
+        Self::Fields { pieces, date_format: date_format.to_owned() }
     }
 
     pub fn render(&self, record: &Record) -> String {
+        let Self::Fields { pieces, date_format } = self else { return record.to_json() };
         let mut line = String::new();
-        for piece in &self.pieces {
+        for piece in pieces {
             match piece {
                 Piece::Text(text) => line += text,
-                Piece::Field(get, shape) => line += &shape.apply(get(record, &self.date_format)),
+                Piece::Field(get, shape) => line += &shape.apply(get(record, date_format)),
             }
         }
         line

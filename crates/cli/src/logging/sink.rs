@@ -17,8 +17,13 @@ const FACILITIES: &str = "KERN USER MAIL DAEMON AUTH SYSLOG LPR NEWS UUCP CRON A
 
 pub(super) enum Sink {
     Console,
+    /// Standard error too, where systemd reads it.
+    Journal,
     File(LogFile),
-    Syslog { facility: usize, route: Route },
+    Syslog {
+        facility: usize,
+        route: Route,
+    },
 }
 
 /// Neither socket blocks, so a stalled syslog loses lines but does not stop the daemon.
@@ -28,6 +33,13 @@ pub(super) enum Route {
 }
 
 impl Sink {
+    pub fn of_stderr() -> Self {
+        let stream =
+            rustix::fs::fstat(io::stderr()).map(|it| format!("{}:{}", it.st_dev, it.st_ino));
+        let is_journal = stream.is_ok_and(|stream| std::env::var("JOURNAL_STREAM") == Ok(stream));
+        if is_journal { Self::Journal } else { Self::Console }
+    }
+
     /// Opens a path or a syslog address. A file that root creates is given to `owner`.
     pub fn open(destination: &Path, owner: &str) -> io::Result<Self> {
         let Some((scheme, address)) = destination.to_str().and_then(|text| text.split_once("://"))
@@ -46,19 +58,24 @@ impl Sink {
     }
 
     pub fn write(&mut self, level: Level, line: &str) -> io::Result<()> {
+        let severity = match level {
+            Level::ERROR => 3,
+            Level::WARN => 4,
+            Level::INFO => 6,
+            Level::DEBUG | Level::TRACE => 7,
+        };
         match self {
             Self::Console => {
                 crate::progress::aside(|| io::stderr().write_all(format!("{line}\n").as_bytes()))
             }
             // In one write, so that the lines of several processes do not mix.
             Self::File(log) => log.current().write_all(format!("{line}\n").as_bytes()),
+            Self::Journal => {
+                let lines: String =
+                    line.lines().map(|line| format!("<{severity}>{line}\n")).collect();
+                io::stderr().write_all(lines.as_bytes())
+            }
             Self::Syslog { facility, route } => {
-                let severity = match level {
-                    Level::ERROR => 3,
-                    Level::WARN => 4,
-                    Level::INFO => 6,
-                    Level::DEBUG | Level::TRACE => 7,
-                };
                 route.send(format!("<{}>{line}\0", *facility * 8 + severity).as_bytes())
             }
         }

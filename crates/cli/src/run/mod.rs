@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use clap::Parser;
 use jiff::Timestamp;
+use nix::unistd::Uid;
 use saltire_client::Client;
 use saltire_master::runners::{Console, Context, Outcome};
 use saltire_modules::Error;
@@ -19,10 +20,10 @@ use crate::flags::{
     ArgumentFlags, CommonFlags, EauthFlags, Failure, LogFlags, OutputFlags, Printer, warn,
 };
 use crate::salt::load_config;
-use crate::user::invoker;
+use crate::user::{become_user, invoker};
 
 /// Runs a function on the master's host: orchestrates, looks up jobs, checks on minions, or watches events.
-#[derive(Debug, Parser)]
+#[derive(Parser)]
 #[command(name = "salt-run", override_usage = "salt-run [options] <function> [arguments]")]
 struct Flags {
     #[arg(hide = true)]
@@ -91,8 +92,9 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     let jid = flags.jid.clone().unwrap_or_else(|| Jid::at(Timestamp::now()));
     let printer = Rc::new(printer);
     let screen = Screen { printer: Rc::clone(&printer), quiet: flags.quiet };
+    let user = invoker();
     let new_context =
-        || Context::new(config.clone(), jid.clone(), invoker(), Box::new(screen.clone()));
+        || Context::new(config.clone(), jid.clone(), user.clone(), Box::new(screen.clone()));
     let (name, words) = match (flags.words.split_first(), flags.doc) {
         (None, _) => return print_help(&printer, &new_context(), "*"),
         (Some((name, [])), true) => return print_help(&printer, &new_context(), name),
@@ -106,6 +108,10 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
         let (fun, wait) = (name.clone(), !flags.r#async);
         let run = Run { family: Family::Runner, fun, positional, keywords, wait };
         return run_in_master(&client, run, &flags, config.show_jid, &printer);
+    }
+    // What a runner writes, the master must be able to read and replace.
+    if Uid::effective().is_root() {
+        become_user(&config.user)?;
     }
 
     if config.show_jid {

@@ -8,7 +8,7 @@ use super::targeting::{MoreTargetFlags, TargetFlags};
 use crate::flags::{ArgumentFlags, CommonFlags, EauthFlags, Failure, LogFlags, OutputFlags};
 
 /// Runs a function on minions, and shows what each of them answers.
-#[derive(Debug, Parser)]
+#[derive(Parser)]
 #[command(name = "salt", override_usage = "salt [options] '<target>' <function> [arguments]")]
 pub struct Flags {
     #[arg(hide = true)]
@@ -126,7 +126,7 @@ fn dict(yaml: &str) -> Result<Map, &'static str> {
     args::yamlify(yaml).into_map().ok_or("expected a dict, such as '{db: jobs}'")
 }
 
-#[derive(Args, Debug)]
+#[derive(Args)]
 #[command(next_help_heading = "Batches")]
 pub struct BatchFlags {
     /// Have only this many minions (10), or this share of them (25%), at work at once
@@ -156,7 +156,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 /// Salt's other flags. They are declared so that each is refused by its name.
-#[derive(Args, Debug)]
+#[derive(Args)]
 pub struct Unsupported {
     #[arg(hide = true, long)]
     module_executors: Option<String>,

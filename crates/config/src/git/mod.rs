@@ -96,7 +96,7 @@ impl Remotes {
         for written in
             settings.read::<Vec<Map>>("ext_pillar")?.iter().filter_map(|it| it.get("git"))
         {
-            let items = written.as_list().unwrap_or(std::slice::from_ref(written));
+            let items = written.one_or_many();
             let read = |item| PillarRemote::read(&Item::new(settings, Kind::Pillar, item)?);
             let group = items.iter().map(read).collect::<Result<_, _>>()?;
             remotes.pillars.push((written.clone(), group));

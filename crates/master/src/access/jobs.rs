@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use saltire_protocol::MinionId;
 use saltire_protocol::job::Command;
+use saltire_protocol::local::Matched;
 use saltire_target::{Target, TargetKind};
 use saltire_value::{Value, args, python};
 
@@ -20,7 +20,7 @@ pub async fn authorise_job(
     command: &Command,
     target: Target,
 ) -> Result<Target, String> {
-    let mut checked: Option<Vec<MinionId>> = None;
+    let mut checked: Option<Matched> = None;
     if command.calls().is_empty() {
         return Err(format!("{denial} publish a job without a function"));
     }
@@ -36,19 +36,21 @@ pub async fn authorise_job(
         };
         // A refusal would tell of the pillars of minions that are out of bounds.
         check_for_guessing(&target)?;
-        let minions = match checked.take() {
-            Some(minions) => minions,
-            None => targeting::resolve(master, target.clone()).await?.matched.minions,
+        let mut matched = match checked.take() {
+            Some(matched) => matched,
+            None => targeting::resolve(master, target.clone()).await?.matched,
         };
-        let covers =
-            |bound| minions.iter().all(|it| master.known().matches(bound, it) == Some(true));
-        if !tokio::task::block_in_place(|| bounds.into_iter().any(covers)) {
+        let has = |bound, minion: &_| master.known().matches(bound, minion) == Some(true);
+        let covers = |bound: &_| matched.minions.iter().all(|it| has(*bound, it));
+        let Some(bound) = tokio::task::block_in_place(|| bounds.into_iter().find(covers)) else {
             return Err(format!("{denial} publish {function:?} to all of that target"));
-        }
-        checked = Some(minions);
+        };
+        // A listed id that has no key here is a slip to report, or is beneath a syndic.
+        matched.missing.retain(|it| has(bound, it));
+        checked = Some(matched);
     }
     // Salt minions and syndics match for themselves, so they are told only whom the rules were checked for.
-    Ok(checked.map_or(target, |minions| Target::list(&minions)))
+    Ok(checked.map_or(target, |it| Target::list(&[it.minions, it.missing].concat())))
 }
 
 /// Fails for a target with which someone could spell out a pillar, a letter at a time.

@@ -5,6 +5,7 @@ mod jobs;
 mod operator;
 pub mod pam;
 mod password_file;
+mod passwords;
 mod rule;
 pub mod tokens;
 mod users;
@@ -14,7 +15,8 @@ use saltire_value::pattern::{Regex, python_regex};
 use saltire_value::{Map, Value, python};
 
 pub use self::jobs::{authorise_job, check_for_guessing};
-pub use self::operator::{Denial, Operator, groups_of};
+pub use self::operator::{Denial, Operator};
+pub use self::passwords::groups_of;
 pub use self::rule::Rule;
 use self::users::Users;
 
@@ -49,7 +51,7 @@ impl Access {
             peer: Grants::read("peer", &config.peer, |it| {
                 Rule::for_jobs(it, &config.nodegroups, "peer_run")
             })?,
-            peer_run: Grants::read("peer_run", &config.peer_run, pattern)?,
+            peer_run: Grants::read("peer_run", &config.peer_run, whole_name)?,
             mine_get: mine_get.transpose()?,
         })
     }
@@ -94,6 +96,12 @@ fn starts(pattern: &Regex, text: &str) -> bool {
 fn pattern(value: &Value) -> Result<Regex, String> {
     let text = value.as_str().ok_or_else(|| expected("a regular expression", value))?;
     python_regex(text).map_err(|error| error.to_string())
+}
+
+/// A pattern that must match all of a name, so that one runner's does not grant another's.
+fn whole_name(value: &Value) -> Result<Regex, String> {
+    pattern(value)?;
+    pattern(&format!(r"(?:{})\Z", python::str(value)).into())
 }
 
 fn expected(what: &str, found: &Value) -> String {

@@ -1,10 +1,9 @@
 //! Proof of who is asking on the master's own host, and the one judge of what they ask for.
 
-use std::ffi::CString;
 use std::sync::Arc;
 use std::time::Duration;
 
-use nix::unistd::{Group, Uid, User, getgrouplist};
+use nix::unistd::Uid;
 use saltire_protocol::MinionId;
 use saltire_protocol::crypto::Secret;
 use saltire_protocol::job::{Command, Job};
@@ -12,24 +11,18 @@ use saltire_protocol::local::{Proof, Run};
 use saltire_target::Target;
 use saltire_value::args::Arguments;
 use saltire_value::{Map, Value, python};
-use tokio::sync::Semaphore;
 use tokio::task::block_in_place;
-use tokio::time::{Instant, sleep_until, timeout};
 
+use super::authorise_job;
+use super::passwords::{check_password, groups_of};
 use super::tokens::{self, Token};
-use super::users::{Backend, Checker, Rules};
-use super::{authorise_job, pam};
+use super::users::{Checker, Rules};
 use crate::audit;
 use crate::daemon::Master;
 use crate::jobs::Submission;
 
-/// With this many passwords checked at once, and each wrong one taking this long, guessing is slow.
-const CHECKS_AT_ONCE: usize = 8;
-const WRONG_PASSWORD_TIME: Duration = Duration::from_secs(1);
-const QUEUE_TIME: Duration = Duration::from_secs(30);
-const LONGEST_CREDENTIAL: usize = 511;
-
-const PLAIN_OPTIONS: [&str; 5] = ["ret", "ret_config", "ret_kwargs", "metadata", Job::PROGRESS];
+/// Not `ret_kwargs`: it can point a Salt minion's returner at any file.
+const PLAIN_OPTIONS: [&str; 4] = ["ret", "ret_config", "metadata", Job::PROGRESS];
 
 /// Only this file can make one.
 pub struct Operator {
@@ -72,7 +65,7 @@ impl Operator {
         if uid.is_root() || uid == Uid::effective() {
             return Ok(Self { name, from, rights: Rights::All });
         }
-        match master.access.users.rules_of_account(&name) {
+        match master.current().access.users.rules_of_account(&name) {
             rules if rules.is_empty() => {
                 Err(stranger(&name, format!("`publisher_acl` does not list {name}"), &from))
             }
@@ -109,7 +102,7 @@ impl Operator {
             }
         };
         let deny = |why: String| stranger(&format!("{name:?}"), why, &from);
-        let access = &master.access;
+        let access = &master.current().access;
         let found = access.users.backend(&backend);
         let found = found.ok_or_else(|| deny(format!("`external_auth` has no {backend:?}")))?;
         if let Proof::Password { password, .. } = proof {
@@ -134,9 +127,12 @@ impl Operator {
     #[must_use]
     pub fn on_behalf_of(self, master: &Master, name: Option<String>) -> Self {
         let (Some(name), Rights::All) = (name, &self.rights) else { return self };
-        let is_held = master.config.sudo_acl && !master.config.publisher_acl.is_empty();
+        let config = &master.current().config;
+        let is_held = config.sudo_acl && !config.publisher_acl.is_empty();
         let rights = match name.strip_prefix("sudo_").filter(|_| is_held) {
-            Some(account) => Rights::Account(master.access.users.rules_of_account(account)),
+            Some(account) => {
+                Rights::Account(master.current().access.users.rules_of_account(account))
+            }
             None => Rights::All,
         };
         Self { name, rights, ..self }
@@ -148,6 +144,10 @@ impl Operator {
 
     pub fn record(&self, what: impl std::fmt::Display) {
         audit::deed(format_args!("User {}", self.name), what, &self.from);
+    }
+
+    pub fn is_trusted(&self) -> bool {
+        self.rules().is_none()
     }
 
     /// For what only the master's own commands ask.
@@ -165,13 +165,17 @@ impl Operator {
     ) -> Result<Submission, Denial> {
         let what = format!("publish {:?} to {}", command.names(), python::repr(&target.expression));
         let forbid = |why: String| self.forbid(&what, &why);
-        master.access.users.check_blacklist(&self.name, &command).map_err(forbid)?;
+        master.current().access.users.check_blacklist(&self.name, &command).map_err(forbid)?;
         // Salt's client asks this after any job that is slow.
-        let asks_after_own = match command.calls()[..] {
-            [("saltutil.find_job", [Value::Str(jid)])] => self.owns_jid(master, jid).await,
-            _ => false,
+        let own_job = match command.calls()[..] {
+            [("saltutil.find_job", [Value::Str(jid)])] if !self.is_trusted() => {
+                self.minions_of_own_job(master, jid).await
+            }
+            _ => None,
         };
-        if let Some((option, rules)) = self.rules().filter(|_| !asks_after_own) {
+        if let Some(minions) = own_job {
+            target = Target::list(&minions);
+        } else if let Some((option, rules)) = self.rules() {
             let rules: Vec<_> = rules.iter().map(|rule| &**rule).collect();
             let denial = format!("`{option}` does not let {}", self.name);
             target =
@@ -194,7 +198,7 @@ impl Operator {
     }
 
     pub fn may_follow(&self, job: &Job) -> Result<(), Denial> {
-        if self.rules().is_none() || job.user == self.name {
+        if self.is_trusted() || job.user == self.name {
             return Ok(());
         }
         Err(self.forbid(&format!("read job {}", job.jid), "it is another user's"))
@@ -234,14 +238,15 @@ impl Operator {
         let Rights::External { backend, by_password: true, .. } = &self.rights else {
             return Err(self.forbid("have a token", "that takes a password").into());
         };
-        let may_choose = match &master.config.token_expire_user_override {
+        let config = &master.current().config;
+        let may_choose = match &config.token_expire_user_override {
             Value::Bool(everyone) => *everyone,
             lists => lists
                 .get(backend)
                 .and_then(Value::as_list)
                 .is_some_and(|it| it.contains(&self.name.as_str().into())),
         };
-        let life = life.filter(|_| may_choose).unwrap_or(master.config.token_expire);
+        let life = life.filter(|_| may_choose).unwrap_or(config.token_expire);
         let made = block_in_place(|| tokens::make(&master.config, backend, &self.name, life));
         self.record(format_args!("asked for a token that lasts {} s", life.as_secs()));
         made.map_err(|error| format!("the token cannot be kept: {error}"))
@@ -256,61 +261,18 @@ impl Operator {
         }
     }
 
-    async fn owns_jid(&self, master: &Master, jid: &str) -> bool {
-        let Ok(jid) = jid.parse() else { return false };
-        master.jobs.follow(jid).await.is_ok_and(|following| following.job.user == self.name)
+    async fn minions_of_own_job(&self, master: &Master, jid: &str) -> Option<Vec<MinionId>> {
+        let following = master.jobs.follow(jid.parse().ok()?).await.ok()?;
+        (following.job.user == self.name).then(|| following.minions())
     }
 
-    fn forbid(&self, what: &str, why: &str) -> Denial {
-        audit::refusal(format_args!("User {}", self.name), what, why, &self.from);
+    pub fn forbid(&self, what: &str, why: &str) -> Denial {
+        audit::local_refusal(format_args!("User {}", self.name), what, why, &self.from);
         Denial::Forbidden(why.into())
     }
 }
 
 fn stranger(who: &str, why: String, from: &str) -> Denial {
-    audit::refusal(who, "use the master", &why, from);
+    audit::local_refusal(who, "use the master", &why, from);
     Denial::Stranger(why)
-}
-
-async fn check_password(
-    master: &Master,
-    backend: &Backend,
-    user: &str,
-    password: &Secret,
-) -> Result<(), String> {
-    static TURNS: Semaphore = Semaphore::const_new(CHECKS_AT_ONCE);
-    if user.len().max(password.expose().len()) > LONGEST_CREDENTIAL {
-        return Err(format!("a name or a password has at most {LONGEST_CREDENTIAL} bytes"));
-    }
-    let turn = timeout(QUEUE_TIME, TURNS.acquire()).await;
-    let turn = turn.map_err(|_| "too many passwords are waiting to be checked")?;
-    let earliest_refusal = Instant::now() + WRONG_PASSWORD_TIME;
-    // A task of its own keeps the turn, even if the caller takes the silence for a no and leaves.
-    let pause = tokio::spawn(async move {
-        sleep_until(earliest_refusal).await;
-        drop(turn);
-    });
-    let checked = match &backend.checker {
-        Checker::Pam { service } => pam::check(master, service, user, password).await,
-        Checker::File(file) => block_in_place(|| file.check(user, password)),
-    };
-    match checked {
-        Ok(true) => {
-            pause.abort();
-            return Ok(());
-        }
-        Ok(false) => {}
-        Err(cause) => {
-            tracing::error!("`external_auth:{}` cannot check a password: {cause}", backend.name)
-        }
-    }
-    pause.await.ok();
-    Err("the name or the password is wrong".into())
-}
-
-/// `None` if there is no such account.
-pub fn groups_of(name: &str) -> Option<Vec<String>> {
-    let user = User::from_name(name).ok()??;
-    let ids = getgrouplist(&CString::new(name).ok()?, user.gid).ok()?;
-    Some(ids.into_iter().filter_map(|id| Some(Group::from_gid(id).ok()??.name)).collect())
 }

@@ -125,7 +125,11 @@ impl Limit {
         Ok(limit)
     }
 
-    fn admits(&self, Arguments { positional, keywords }: &Arguments) -> bool {
+    fn admits(&self, arguments: &Arguments) -> bool {
+        if is_ambiguous(arguments) {
+            return self.positional.is_empty() && self.keywords.is_empty();
+        }
+        let Arguments { positional, keywords } = arguments;
         let fits = |given: Option<&Value>, pattern: &Option<Regex>| {
             given.is_some_and(|given| {
                 pattern.as_ref().is_none_or(|it| starts(it, &python::str(given)))
@@ -134,6 +138,22 @@ impl Limit {
         self.positional.iter().enumerate().all(|(place, it)| fits(positional.get(place), it))
             && self.keywords.iter().all(|(name, it)| fits(keywords.get(name), it))
     }
+}
+
+/// Whether a Salt minion may find other keywords among them than the master does. Bytes reach it as
+/// text, and it has its own idea of which letters make a name.
+fn is_ambiguous(Arguments { positional, keywords }: &Arguments) -> bool {
+    let is_bytes = |value: &Value| matches!(value, Value::Bytes(_));
+    let may_hide_a_keyword = |value: &Value| match value {
+        Value::Str(word) => {
+            word.split_once('=').is_some_and(|(name, _)| !name.is_ascii() && !name.contains(' '))
+        }
+        Value::Map(entries) => entries.keys().any(is_bytes),
+        other => is_bytes(other),
+    };
+    positional.iter().any(may_hide_a_keyword)
+        || keywords.keys().any(|name| !name.as_str().is_some_and(str::is_ascii))
+        || keywords.values().any(is_bytes)
 }
 
 /// `None` if `item` is not a dict.
@@ -146,5 +166,24 @@ fn sole_entry(item: &Value) -> Result<Option<(&Value, &Value)>, String> {
 
 /// Reads a list's items, or one on its own.
 fn each<T>(items: &Value, read: impl Fn(&Value) -> Result<T, String>) -> Result<Vec<T>, String> {
-    items.as_list().unwrap_or(std::slice::from_ref(items)).iter().map(read).collect()
+    items.one_or_many().iter().map(read).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use saltire_value::{args, list, map};
+
+    use super::*;
+
+    #[test]
+    fn no_other_spelling_of_a_keyword_gets_round_a_limit() {
+        let item = map! { "*" => list![map! { "cmd.run" => map! { "kwargs" => map! { "cmd" => "uptime$" } } }] };
+        let rule = Rule::read(&item.into(), &Map::new()).unwrap();
+        let allows =
+            |extra: Value| rule.allows_job("cmd.run", &args::split(["cmd=uptime".into(), extra]));
+        assert!(allows("cwd=/café".into()));
+        assert!(!allows("cmd=reboot".into()));
+        assert!(!allows(Value::Bytes(b"cmd=reboot".to_vec())));
+        assert!(!allows("Ⓐ=x".into()));
+    }
 }

@@ -37,9 +37,15 @@ pub enum Checker {
 struct Names(Glob, Option<Regex>);
 
 impl Names {
-    fn read(pattern: &Value) -> Self {
+    fn read(option: &str, pattern: &Value) -> Result<Self, String> {
         let pattern = python::str(pattern);
-        Self(Glob::new(&pattern), python_regex(&format!(r"(?:{pattern})\Z")).ok())
+        match python_regex(&format!(r"(?:{pattern})\Z")) {
+            // No glob is meant by these, and a blacklist with a slip in it would bar nobody.
+            Err(error) if pattern.contains(['(', ')', '|', '\\', '^', '$', '+']) => {
+                Err(format!("`{option}`: {error}"))
+            }
+            regex => Ok(Self(Glob::new(&pattern), regex.ok())),
+        }
     }
 
     fn has(&self, name: &str) -> bool {
@@ -51,7 +57,7 @@ impl Users {
     pub(super) fn new(config: &MasterConfig) -> Result<Self, String> {
         let account = |(names, items): (&Value, &Value)| {
             let read = |item: &Value| Rule::for_jobs(item, &config.nodegroups, "external_auth");
-            Ok((Names::read(names), rules("publisher_acl", names, items, read)?))
+            Ok((Names::read("publisher_acl", names)?, rules("publisher_acl", names, items, read)?))
         };
         let (mut barred_users, mut barred_functions) = (Vec::new(), Vec::new());
         for (kind, names) in &config.publisher_acl_blacklist {
@@ -65,8 +71,9 @@ impl Users {
                     return Err(format!("`publisher_acl_blacklist`: {why}"));
                 }
             };
-            let names = names.as_list().unwrap_or(std::slice::from_ref(names));
-            barred.extend(names.iter().filter(|it| !it.is_null()).map(Names::read));
+            for name in names.one_or_many().iter().filter(|it| !it.is_null()) {
+                barred.push(Names::read("publisher_acl_blacklist", name)?);
+            }
         }
         let backend = |(name, entries)| Backend::read(config, python::str(name), entries);
         Ok(Self {

@@ -30,7 +30,7 @@ pub struct Limits {
 
 pub struct Pool<Owner> {
     role: Role,
-    config: Arc<MasterConfig>,
+    config: Mutex<Arc<MasterConfig>>,
     limits: Limits,
     places: Semaphore,
     turns: Mutex<HashMap<Owner, Arc<Semaphore>>>,
@@ -40,13 +40,30 @@ pub struct Pool<Owner> {
 
 struct Worker {
     child: Child,
+    config: Arc<MasterConfig>,
     tasks_done: usize,
 }
 
 impl<Owner: Eq + Hash> Pool<Owner> {
     pub fn new(role: Role, config: Arc<MasterConfig>, limits: Limits) -> Self {
         let places = Semaphore::new(limits.processes);
-        Self { role, config, limits, places, turns: Mutex::default(), idle: Mutex::default() }
+        Self {
+            role,
+            config: config.into(),
+            limits,
+            places,
+            turns: Mutex::default(),
+            idle: Mutex::default(),
+        }
+    }
+
+    pub fn config(&self) -> Arc<MasterConfig> {
+        Arc::clone(&lock(&self.config))
+    }
+
+    /// No task that starts from now on is given to a child with the old options.
+    pub fn reconfigure(&self, config: Arc<MasterConfig>) {
+        *lock(&self.config) = config;
     }
 
     /// If this fails or is dropped, its process is ended, with all that it has started.
@@ -61,9 +78,12 @@ impl<Owner: Eq + Hash> Pool<Owner> {
         let _turn = turns.acquire().await;
         let _place = self.places.acquire().await;
 
-        let mut worker = match self.take_idle() {
+        let config = self.config();
+        let mut worker = match self.take_idle(&config) {
             Some(worker) => worker,
-            None => Worker { child: Child::start(self.role, &self.config).await?, tasks_done: 0 },
+            None => {
+                Worker { child: Child::start(self.role, &config).await?, config, tasks_done: 0 }
+            }
         };
         let too_long = |_| format!("it took over {} s (`{time_option}`)", time.as_secs_f64());
         let reply = timeout(time, worker.child.ask(task)).await.map_err(too_long)??;
@@ -79,9 +99,11 @@ impl<Owner: Eq + Hash> Pool<Owner> {
         lock(&self.turns).retain(|_, turns| Arc::strong_count(turns) > 1);
     }
 
-    fn take_idle(&self) -> Option<Worker> {
+    fn take_idle(&self, config: &Arc<MasterConfig>) -> Option<Worker> {
         let mut idle = lock(&self.idle);
-        idle.retain_mut(|(worker, _)| worker.child.is_alive());
+        idle.retain_mut(|(worker, _)| {
+            Arc::ptr_eq(&worker.config, config) && worker.child.is_alive()
+        });
         idle.pop().map(|(worker, _)| worker)
     }
 }

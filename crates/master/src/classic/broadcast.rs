@@ -50,6 +50,7 @@ pub struct Broadcast {
     /// It holds only jobs that the store has just taken, and it is far quicker than the store's clients.
     tasks: mpsc::UnboundedSender<Task>,
     next_subscriber: AtomicU64,
+    rotations: AtomicU64,
 }
 
 struct Shared {
@@ -84,7 +85,7 @@ impl Broadcast {
         let (sender, receiver) = mpsc::unbounded_channel();
         tasks.spawn(Arc::clone(&shared).seal_in_order(broadcaster, receiver));
         tasks.spawn(Arc::clone(&shared).nudge_in_turn());
-        Ok(Self { shared, tasks: sender, next_subscriber: AtomicU64::new(0) })
+        Ok(Self { shared, tasks: sender, next_subscriber: 0.into(), rotations: 0.into() })
     }
 
     pub fn epoch(&self) -> Arc<Epoch> {
@@ -109,6 +110,11 @@ impl Broadcast {
         let (done, rotated) = oneshot::channel();
         self.tasks.send(Task::Rotate(done)).ok();
         rotated.await.ok();
+        self.rotations.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub fn rotations(&self) -> u64 {
+        self.rotations.load(Ordering::Relaxed)
     }
 
     /// Sends broadcasts to one subscriber until its connection ends.

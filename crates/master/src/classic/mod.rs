@@ -62,9 +62,11 @@ async fn answer_sealed(
         .map_err(|error| Failure::Bad(error.to_string()));
     let result = match (request, &minion) {
         (Ok(request), Some(minion)) => {
-            requests::answer(master, &master.files, minion, request).await
+            requests::answer(master, &master.current().files, minion, request).await
         }
-        (Ok(request), None) => requests::answer_about_files(master, &master.files, request).await,
+        (Ok(request), None) => {
+            requests::answer_about_files(master, &master.current().files, request).await
+        }
         (Err(failure), _) => Err(failure),
     };
     let who = minion.as_ref().map_or_else(|| peer.to_string(), |minion| minion.id().to_string());

@@ -31,6 +31,8 @@ struct Session {
     /// The token never changes, so it needs checking only once.
     good_token: Option<Vec<u8>>,
     heard: (Timestamp, IpAddr),
+    /// Where its last request came from. A sign-in shows only a public key, and proves nothing.
+    proven_at: Option<IpAddr>,
 }
 
 impl Session {
@@ -61,6 +63,7 @@ impl Sessions {
             speaks: Speaks::Either { asked_for_old: false },
             good_token: None,
             heard: (Timestamp::now(), from),
+            proven_at: None,
         };
         // Only version 3 has a key that expires.
         let mut session =
@@ -110,7 +113,7 @@ impl Sessions {
         if version >= VERSION {
             session.speaks = Speaks::Current;
         }
-        session.heard = (Timestamp::now(), from);
+        (session.heard, session.proven_at) = ((Timestamp::now(), from), Some(from));
         Ok(())
     }
 
@@ -120,7 +123,11 @@ impl Sessions {
     }
 
     pub fn has_one_at(&self, address: IpAddr) -> bool {
-        lock(&self.0).values().any(|session| session.heard.1 == address)
+        lock(&self.0).values().any(|it| it.heard.1 == address || it.proven_at == Some(address))
+    }
+
+    pub fn has_proven(&self, address: IpAddr) -> bool {
+        lock(&self.0).values().any(|session| session.proven_at == Some(address))
     }
 
     pub fn addresses(&self) -> Vec<(MinionId, IpAddr)> {

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub use follow::see_through;
 use jiff::Timestamp;
-pub use keeper::{FromAbove, FromBeneath, Keeper};
+pub use keeper::{Books, FromAbove, FromBeneath, Keeper};
 use saltire_protocol::delivery::relay::{Account, News, Receipt, Relay, Wanted};
 use saltire_protocol::delivery::{Gaps, JournalId, Report, Roll, Standing, State, Ticket};
 use saltire_protocol::job::{Command, Job, JobReturn, Return, check_sendable};
@@ -71,6 +71,12 @@ pub struct Following {
     updates: mpsc::UnboundedReceiver<Update>,
 }
 
+impl Following {
+    pub fn minions(&self) -> Vec<MinionId> {
+        self.roll.minions().into_iter().cloned().collect()
+    }
+}
+
 #[derive(Clone)]
 enum Update {
     State(MinionId, State),
@@ -123,6 +129,7 @@ pub enum Task {
     Beneath(FromBeneath, Reply<()>),
     Above(FromAbove),
     Expire(Duration),
+    Examine(Reply<Books>),
     /// Look at `changed_links`.
     Wake,
     Stop,
@@ -176,7 +183,7 @@ pub fn check_blacklist(
     command: &Command,
     from: &str,
 ) -> Result<(), String> {
-    master.access.users.check_blacklist(user, command).inspect_err(|why| {
+    master.current().access.users.check_blacklist(user, command).inspect_err(|why| {
         audit::refusal(
             format_args!("User {user}"),
             format_args!("publish {:?}", command.names()),
@@ -260,6 +267,14 @@ impl Jobs {
 
     pub async fn expire(&self, age: Duration) {
         self.tell(Task::Expire(age)).await;
+    }
+
+    pub async fn books(&self) -> Books {
+        self.ask(Task::Examine).await.unwrap_or_default()
+    }
+
+    pub fn backlog(&self) -> usize {
+        INBOX - self.tasks.capacity()
     }
 
     pub async fn stop(&self) {

@@ -12,7 +12,7 @@ use saltire_protocol::request::Request;
 use saltire_transport::Error;
 use saltire_transport::sealed::{Receiver, Sender};
 use saltire_transport::zmtp::Connection;
-use saltire_value::{Map, map};
+use saltire_value::{Map, Value, map};
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
@@ -22,6 +22,7 @@ use crate::authenticated::{Authenticated, Claimant};
 use crate::daemon::Master;
 use crate::jobs::FromBeneath;
 use crate::lobby::Seat;
+use crate::requests::Failure;
 use crate::{audit, presence, requests};
 
 /// How long a linked daemon has to show that it lives, when another claims its id.
@@ -199,7 +200,7 @@ async fn listen(
 ) -> Error {
     let mut under_way = JoinSet::new();
     // A connection that is no link is one job's, which must not see two commits of a tree.
-    let files = link.map_or_else(|| Arc::new(master.files.pinned()), |_| Arc::clone(&master.files));
+    let pinned = link.is_none().then(|| Arc::new(master.current().files.pinned()));
     loop {
         let message = match receiver.receive().await {
             Ok(message) => message,
@@ -218,7 +219,7 @@ async fn listen(
             (ToMaster::Request { id, request }, _) => {
                 under_way.spawn(reply(
                     Arc::clone(master),
-                    Arc::clone(&files),
+                    pinned.clone().unwrap_or_else(|| Arc::clone(&master.current().files)),
                     minion.clone(),
                     replies.clone(),
                     id,
@@ -253,16 +254,34 @@ async fn reply(
     replies.until_comfortable().await;
     // A pillar and a publish have limits of their own, and a runner is waited for until it ends.
     let limit = if request.is_slow() { Duration::MAX } else { REQUEST_TIME };
-    // A task of its own, so that even a panic gets a reply.
-    let mut work = JoinSet::new();
-    work.spawn(async move { requests::answer(&master, &files, &minion, request).await });
-    let result = match timeout(limit, work.join_next()).await {
+    let work = async move { requests::answer(&master, &files, &minion, request).await };
+    replies.send(&ToMinion::Reply { id, result: outcome(work, limit).await });
+}
+
+/// The work has a task of its own, so that even a panic gets a reply.
+async fn outcome(
+    work: impl Future<Output = Result<Value, Failure>> + Send + 'static,
+    limit: Duration,
+) -> Result<Value, String> {
+    match timeout(limit, JoinSet::from_iter([work]).join_next()).await {
         Ok(Some(Ok(Ok(value)))) => check_sendable(&value)
             .map(|()| value)
             .map_err(|why| format!("the reply cannot be sent: {why}")),
         Ok(Some(Ok(Err(failure)))) => Err(failure.to_string()),
         Ok(_) => Err("the request failed; see the master's log".into()),
-        Err(_) => Err(format!("the request took more than {} s", REQUEST_TIME.as_secs())),
-    };
-    replies.send(&ToMinion::Reply { id, result });
+        Err(_) => Err(format!("the request took more than {} s", limit.as_secs())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_request_that_panics_or_hangs_still_gets_its_reply() {
+        let panicked = outcome(async { panic!("a bug") }, Duration::MAX).await;
+        assert_eq!(panicked.unwrap_err(), "the request failed; see the master's log");
+        let hung = outcome(std::future::pending(), Duration::ZERO).await;
+        assert_eq!(hung.unwrap_err(), "the request took more than 0 s");
+    }
 }

@@ -107,6 +107,10 @@ impl Pillars {
         .await
     }
 
+    pub fn reconfigure(&self, config: Arc<MasterConfig>) {
+        self.pool.reconfigure(config);
+    }
+
     /// Lets go of processes and pillars that are no longer needed.
     pub fn tidy(&self) {
         self.pool.tidy();
@@ -132,7 +136,7 @@ impl Pillars {
             tracing::warn!("Cannot clear the cached pillar of {minion}: {error}");
         }
         let cached = is_wanted.then(|| self.cache.get(minion, query)).flatten();
-        cached.or_else(|| query.finds_nothing(&self.config).then(Map::new))
+        cached.or_else(|| query.finds_nothing(&self.pool.config()).then(Map::new))
     }
 
     async fn compile(&self, Order { minion, query, .. }: &Order, grains: Map) -> Map {

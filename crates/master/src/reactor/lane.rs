@@ -166,7 +166,14 @@ impl ReactorFile {
     async fn take_errands(self: Arc<Self>, mut errands: mpsc::Receiver<(Call, Cause)>) {
         let mut running = JoinSet::new();
         while let Some((Call { kind, fun, arguments }, cause)) = errands.recv().await {
-            let errand = Errand { kind, fun, arguments, user: USER.into(), jid: errand::new_jid() };
+            let errand = Errand {
+                kind,
+                fun,
+                arguments,
+                user: USER.into(),
+                jid: errand::new_jid(),
+                is_granted: false,
+            };
             self.unfinished.fetch_sub(1, Ordering::Relaxed);
             let master = Arc::clone(&self.master);
             running.spawn(async move {

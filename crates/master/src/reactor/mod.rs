@@ -39,18 +39,14 @@ const MAX_PROCESSES: usize = 64;
 
 pub struct Reactor {
     routes: Mutex<Routes>,
+    /// Whether the option `reactor` is set.
+    is_on: AtomicBool,
     is_leader: AtomicBool,
     pool: Pool<String>,
 }
 
 impl Reactor {
-    /// `None` if the option `reactor` is empty.
-    pub fn new(config: &Arc<MasterConfig>) -> io::Result<Option<Self>> {
-        if !config.reactor.is_truthy() {
-            return Ok(None);
-        }
-        let routes = Routes::new(&config.reactor)
-            .map_err(|cause| io::Error::other(format!("The option `reactor` is bad: {cause}")))?;
+    pub fn new(config: &Arc<MasterConfig>) -> io::Result<Self> {
         let limits = Limits {
             processes: MAX_PROCESSES,
             per_owner: lane::MAX_RENDERS,
@@ -58,11 +54,32 @@ impl Reactor {
             time_option: "reactor_render_timeout",
         };
         let pool = Pool::new(Role::Reactions, Arc::clone(config), limits);
-        Ok(Some(Self { routes: routes.into(), is_leader: true.into(), pool }))
+        let (routes, is_on) = (routes_of(config)?.into(), config.reactor.is_truthy().into());
+        Ok(Self { routes, is_on, is_leader: true.into(), pool })
+    }
+
+    /// What runners have added or deleted stays so, unless the option itself has changed.
+    pub fn reconfigure(&self, config: &Arc<MasterConfig>) -> io::Result<()> {
+        if config.reactor != self.pool.config().reactor {
+            *lock(&self.routes) = routes_of(config)?;
+            self.is_on.store(config.reactor.is_truthy(), Ordering::Relaxed);
+        }
+        self.pool.reconfigure(Arc::clone(config));
+        Ok(())
+    }
+
+    /// The bus's way to the reactor.
+    pub fn inbox(self: &Arc<Self>) -> (Subscriber, mpsc::Receiver<Heard>) {
+        let ((events, inbox), this) = (mpsc::channel(INBOX), Arc::clone(self));
+        let wants = Box::new(move |_: &str| this.is_on.load(Ordering::Relaxed));
+        (Subscriber { events, wants, loss: "No reaction to".into() }, inbox)
     }
 
     /// Does what a `reactor` runner asks, and gives its result.
     pub fn answer(&self, request: ReactorRequest) -> Result<Value, String> {
+        if !self.is_on.load(Ordering::Relaxed) {
+            return Err("no reactor runs, as `reactor` is unset".into());
+        }
         let mut routes = lock(&self.routes);
         let outcome = |status, done: &str, not_done: &str| {
             map! { "status" => status, "comment" => if status { done } else { not_done } }.into()
@@ -92,10 +109,13 @@ impl Reactor {
     }
 }
 
-/// The bus's way to the reactor.
-pub fn inbox() -> (Subscriber, mpsc::Receiver<Heard>) {
-    let (events, inbox) = mpsc::channel(INBOX);
-    (Subscriber { events, wants: Box::new(|_| true), loss: "No reaction to".into() }, inbox)
+fn routes_of(config: &MasterConfig) -> io::Result<Routes> {
+    let routes = if config.reactor.is_truthy() {
+        Routes::new(&config.reactor)
+    } else {
+        Ok(Routes::default())
+    };
+    routes.map_err(|cause| io::Error::other(format!("The option `reactor` is bad: {cause}")))
 }
 
 /// Hands each event to the lanes of its files.

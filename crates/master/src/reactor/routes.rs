@@ -7,6 +7,7 @@ use std::path::{self, Path, PathBuf};
 use saltire_value::pattern::Glob;
 use saltire_value::{Value, from_value, map, python, yaml};
 
+#[derive(Default)]
 pub(super) struct Routes {
     routes: Vec<Route>,
     /// The file that they come from, and what it last held.

@@ -136,7 +136,7 @@ fn state_options(master: &Master, environments: Vec<String>) -> Map {
     for (name, value) in options.iter_mut() {
         value.clone_from(master.config.raw.get(name).unwrap_or(&value.clone()));
     }
-    options.insert("nodegroups", master.config.nodegroups.clone());
+    options.insert("nodegroups", master.current().config.nodegroups.clone());
     options.insert(
         "file_roots",
         environments.into_iter().map(|name| (name, list![])).collect::<Map>(),

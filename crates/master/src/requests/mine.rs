@@ -9,6 +9,7 @@ use saltire_value::{Map, Value};
 use super::{Failure, on_disk};
 use crate::access::check_for_guessing;
 use crate::authenticated::Authenticated;
+use crate::current::Current;
 use crate::daemon::Master;
 use crate::mine::{self, Reader};
 
@@ -22,7 +23,8 @@ pub async fn read(
     check_for_guessing(&target)
         .map_err(|why| Failure::refuse(minion, "read the mine", why, Map::new()))?;
     on_disk(master, move |master| {
-        let (Master { config, access, accepted, .. }, known) = (master, master.known());
+        let Current { config, access, .. } = &*master.current();
+        let (accepted, known) = (&master.accepted, master.known());
         let matcher = Matcher::new(&target, &config.nodegroups).map_err(Failure::bad)?;
         let owners = known.select(&matcher, accepted.list().map_err(Failure::bad)?);
         let reader = Reader { id: id.as_str(), config, access, known };

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use saltire_modules::function::Arguments;
-use saltire_protocol::Jid;
 use saltire_protocol::request::PeerCall;
 use saltire_value::{Map, Value, args};
 use tokio::sync::Semaphore;
@@ -30,7 +28,7 @@ pub async fn run(
     static TURNS: Semaphore = Semaphore::const_new(AT_ONCE);
     let (id, deadline) = (minion.id(), Instant::now() + SALT_PATIENCE);
     let what = format!("call the runner {fun:?}");
-    if !master.access.peer_run.allow(id.as_str(), &fun) {
+    if !master.current().access.peer_run.allow(id.as_str(), &fun) {
         let why = format!("`peer_run` does not let {id} call it");
         return Err(Failure::refuse(minion, &what, why, Map::new()));
     }
@@ -40,7 +38,7 @@ pub async fn run(
         return Err(Failure::refuse(minion, &what, why.clone(), why));
     };
 
-    let jid = Jid::at(Timestamp::now());
+    let jid = errand::new_jid();
     audit::deed(
         format_args!("Minion {id}"),
         format_args!("calls the runner {fun:?} as job {jid}"),
@@ -48,7 +46,8 @@ pub async fn run(
     );
     let unfinished = format!("The runner {fun} is still running on the master, as job {jid}");
     let arguments = Arguments::from_job(args::parse_input(arg, &no_parse));
-    let errand = Errand { kind: Kind::Runner, fun, arguments, user: peers::user(id), jid };
+    let errand =
+        Errand { kind: Kind::Runner, fun, arguments, user: peers::user(id), jid, is_granted: true };
     let master = Arc::clone(master);
     // A task of its own keeps the turn for as long as the runner runs, even if the minion leaves.
     let running = tokio::spawn(async move {

@@ -136,7 +136,7 @@ async fn authorise(
     if command.names().iter().any(|function| function.starts_with("publish.")) {
         return Err("a publish cannot be published".into());
     }
-    let access = &master.access;
+    let access = &master.current().access;
     let rules: Vec<_> = access.peer.to(id.as_str()).collect();
     authorise_job(master, &rules, &format!("`peer` does not let {id}"), command, target).await
 }

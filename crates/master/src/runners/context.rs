@@ -33,6 +33,8 @@ pub struct Context {
     /// Who asks.
     pub user: String,
     pub console: Box<dyn Console>,
+    /// Whether the caller has only been granted this runner.
+    pub(crate) is_granted: bool,
     /// How many runners this one is inside.
     pub(crate) depth: i64,
     /// For a function that has failed, and yet has a result to show.
@@ -83,7 +85,7 @@ pub(crate) struct Finished {
 impl Context {
     pub fn new(config: MasterConfig, jid: Jid, user: String, console: Box<dyn Console>) -> Self {
         let (python, (retcode, host)) = (Python::new(&config), Default::default());
-        Self { config, jid, user, console, depth: 0, retcode, python, host }
+        Self { config, jid, user, console, is_granted: false, depth: 0, retcode, python, host }
     }
 
     /// For what the master does of its own accord.
@@ -163,11 +165,13 @@ impl Context {
         self.retcode.set((!results.values().all(has_succeeded)).into());
     }
 
-    /// Runs a function on every minion.
-    pub(super) fn ask_all(&self, function: &str) -> Result<Vec<Answer>> {
-        let (command, all) =
-            (Command::single(function, Vec::new()), Target::new(TargetKind::Glob, "*"));
-        let job = saltire_client::request(command, all, self.config.timeout);
+    /// Runs a job on every minion.
+    pub(super) fn ask_all(&self, command: Command) -> Result<Vec<Answer>> {
+        let job = saltire_client::request(
+            command,
+            Target::new(TargetKind::Glob, "*"),
+            self.config.timeout,
+        );
         self.client().gather(job).map_err(failed)
     }
 

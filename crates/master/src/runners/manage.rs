@@ -1,26 +1,23 @@
 //! Which minions are there.
 
-use std::cmp::Ordering;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use saltire_client::RollCall;
 use saltire_modules::function::{FromArgument, Function};
-use saltire_modules::grains::SALT_VERSION;
 use saltire_modules::{Error, Result, function, functions};
 use saltire_protocol::MinionId;
 use saltire_protocol::delivery::Absence;
-use saltire_protocol::job::Answer;
 use saltire_protocol::local::{Contact, Presence};
 use saltire_target::{Target, TargetKind};
-use saltire_value::{Map, Value, from_value, map, python};
+use saltire_value::{Map, Value, from_value, map};
 
 use super::Context;
 use super::context::failed;
-use crate::keys::{Change, KeyAdmin};
+use crate::keys::Change;
 
 pub fn functions() -> Vec<Function<Context>> {
-    functions![status, up, down, present, not_present, presence, versions]
+    functions![status, up, down, present, not_present, presence]
 }
 
 fn census(context: &Context, target: &Target, patience: Patience) -> Result<RollCall> {
@@ -217,53 +214,4 @@ fn contacts(context: &Context, target: &Target) -> Result<Map> {
         }
     };
     Ok(minions.into_iter().map(|it| (Value::from(&it.minion), describe(it.contact))).collect())
-}
-
-/// Groups the minions by whether their release of Salt is the master's, an older or a newer one.
-#[function]
-fn versions(context: &Context) -> Result<Map> {
-    let mut groups = Map::new();
-    for Answer { minion, result } in context.ask_all("test.version")? {
-        let version = result
-            .ok()
-            .filter(|result| result.code() == 0)
-            .map(|result| python::str(&result.value));
-        let label =
-            match version.as_deref().map(|version| release(version).cmp(&release(SALT_VERSION))) {
-                None => "Minion offline",
-                Some(Ordering::Less) => "Minion requires update",
-                Some(Ordering::Equal) => "Up to date",
-                Some(Ordering::Greater) => "Minion newer than master",
-            };
-        if let Value::Map(group) = groups.entry(label.into()).or_insert_with(|| Map::new().into()) {
-            group.insert(&minion, version.map_or(false.into(), Value::Str));
-        }
-    }
-    groups.insert("Master", SALT_VERSION);
-    Ok(groups)
-}
-
-/// What orders releases: a candidate (`rc1`) comes before its release, and a later build (`+3`) after.
-fn release(version: &str) -> (Vec<u32>, Ordering) {
-    let suffix = version
-        .trim_start_matches(|character: char| character.is_ascii_digit() || character == '.');
-    let numbers = version.strip_suffix(suffix).unwrap_or_default().split('.');
-    let stage = match suffix.chars().next() {
-        None => Ordering::Equal,
-        Some('+' | '-') => Ordering::Greater,
-        Some(_) => Ordering::Less,
-    };
-    (numbers.filter_map(|number| number.parse().ok()).collect(), stage)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn releases_are_ordered_by_number_and_not_as_text() {
-        let ordered =
-            ["2019.2.8", "3006.4", "3006.29", "3008.0rc1", "3008.0", "3008.0+3.gab12", "3008.4"];
-        assert!(ordered.is_sorted_by(|older, newer| release(older) < release(newer)));
-    }
 }

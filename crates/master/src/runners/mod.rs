@@ -16,6 +16,7 @@ mod sdb;
 mod site;
 mod small;
 pub(crate) mod state;
+mod versions;
 
 pub use context::{Console, Context, Outcome};
 pub(crate) use context::{Finished, Kind, failed, fire, without_private_keys};
@@ -32,6 +33,7 @@ pub fn builtin() -> Registry<Context> {
         .with("git_pillar", git_pillar::functions())
         .with("jobs", jobs::functions())
         .with("manage", manage::functions())
+        .with("manage", versions::functions())
         .with("mine", mine::functions())
         .with("pillar", pillar::functions())
         .with("reactor", reactor::functions())

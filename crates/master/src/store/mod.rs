@@ -4,6 +4,7 @@ mod restore;
 mod sqlite;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use jiff::Timestamp;
 use saltire_config::MasterConfig;
@@ -59,6 +60,9 @@ pub trait JobReader {
     /// Each of this master's own targets, and each minion that has answered, in the order of their ids.
     fn own_deliveries(&self, jid: &Jid) -> Result<Vec<Delivery>>;
 
+    /// Writes the whole store, as it is at one moment, to a file that is empty.
+    fn copy_to(&self, path: &Path) -> Result<()>;
+
     fn legs(&self, jid: &Jid) -> Result<BTreeMap<MinionId, Leg>>;
 
     /// As `own_deliveries`, with the minions beneath syndics, and the syndics that have not named theirs.
@@ -94,7 +98,8 @@ pub(crate) trait JobStore: JobReader + Send {
     fn commit(&mut self, changes: &[Change], latest: Ticket, now: Timestamp) -> Result<Vec<bool>>;
 
     /// Drops the jobs from before `cutoff` on which nothing is open, or owed to the master above.
-    fn expire(&mut self, cutoff: Timestamp) -> Result<()>;
+    /// It works only for a moment, and says whether more may be left.
+    fn expire(&mut self, cutoff: Timestamp) -> Result<bool>;
 
     /// For a master that is stopping.
     fn close(&mut self) -> Result<()>;

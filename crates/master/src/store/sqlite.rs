@@ -6,6 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use jiff::Timestamp;
@@ -24,6 +25,8 @@ use super::restore::Marks;
 use super::{Delivery, Error, JobReader, JobStore, Result, StoredJob, Topic};
 
 const FORMAT_VERSION: u32 = 1;
+/// How long the removal of old jobs may hold up new ones.
+const EXPIRY_TIME: Duration = Duration::from_millis(100);
 const SCHEMA: &str = include_str!("schema.sql");
 
 macro_rules! errors_from {
@@ -250,6 +253,10 @@ impl JobReader for Sqlite {
         self.rows("SELECT job FROM jobs ORDER BY jid", [], |row| unpack(row, "job"))
     }
 
+    fn copy_to(&self, path: &Path) -> Result<()> {
+        self.execute("VACUUM INTO ?", [path.to_string_lossy()]).map(drop)
+    }
+
     fn legs(&self, jid: &Jid) -> Result<BTreeMap<MinionId, Leg>> {
         self.read_legs(jid, None)
     }
@@ -338,12 +345,19 @@ impl JobStore for Sqlite {
         Ok(news)
     }
 
-    fn expire(&mut self, cutoff: Timestamp) -> Result<()> {
-        let old = "DELETE FROM jobs WHERE kept_from < ?
-                   AND jid NOT IN (SELECT jid FROM deliveries WHERE is_open)
-                   AND jid NOT IN (SELECT jid FROM legs WHERE is_open)
-                   AND jid NOT IN (SELECT jid FROM news WHERE upstream != '' AND result IS NOT NULL)";
-        self.execute(old, [cutoff.as_microsecond()]).map(drop)
+    fn expire(&mut self, cutoff: Timestamp) -> Result<bool> {
+        let oldest = "DELETE FROM jobs WHERE jid IN (SELECT jid FROM jobs WHERE kept_from < ?
+                      AND jid NOT IN (SELECT jid FROM deliveries WHERE is_open)
+                      AND jid NOT IN (SELECT jid FROM legs WHERE is_open)
+                      AND jid NOT IN (SELECT jid FROM news WHERE upstream != '' AND result IS NOT NULL)
+                      LIMIT 16)";
+        let (transaction, start) = (self.db.unchecked_transaction()?, Instant::now());
+        let mut has_more = true;
+        while has_more && start.elapsed() < EXPIRY_TIME {
+            has_more = self.execute(oldest, [cutoff.as_microsecond()])?;
+        }
+        transaction.commit()?;
+        Ok(has_more)
     }
 
     fn close(&mut self) -> Result<()> {

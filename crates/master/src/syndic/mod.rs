@@ -7,11 +7,12 @@ mod local;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use saltire_config::{MasterConfig, MinionConfig, SyndicConfig, disk};
 use saltire_minion::link::{Attendant, keep_linked};
+use saltire_minion::service::{self, Metrics, Reloader, Signals, Vitals};
 use saltire_minion::uplink::{Introduction, Masters, Role, Session, Uplink};
 use saltire_minion::{LinkError, fire_start_events};
 use saltire_protocol::delivery::relay::{Relay, Terms};
@@ -19,8 +20,8 @@ use saltire_protocol::delivery::{JournalId, Order};
 use saltire_protocol::native::{Daemon, Hello};
 use saltire_transport::lock;
 use saltire_value::Map;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
 
 use self::events::Events;
 use self::local::Local;
@@ -29,16 +30,20 @@ use self::local::Local;
 const RETRY: Duration = Duration::from_millis(250);
 
 /// Runs the daemon until it is told to stop, or the masters above refuse it for good.
-pub fn run(SyndicConfig { local, upward }: SyndicConfig) -> Result<(), LinkError> {
+pub fn run(
+    SyndicConfig { local, upward }: SyndicConfig,
+    reloader: &Reloader,
+) -> Result<(), LinkError> {
     let _sole_syndic = disk::claim(&local.sock_dir, "saltire_syndic.lock")?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let end = runtime.block_on(async {
-        let (mut terminate, mut interrupt) =
-            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let (signals, local, mut parts) = (Signals::catch()?, Arc::new(local), JoinSet::new());
+        let status = Arc::new(Status::default());
+        service::announce(Arc::clone(&status), &mut parts);
         tokio::select! {
-            Err(error) = serve(Arc::new(local), Arc::new(upward)) => Err(error),
-            _ = terminate.recv() => Ok(()),
-            _ = interrupt.recv() => Ok(()),
+            Err(error) = serve(Arc::clone(&local), Arc::new(upward), &status) => Err(error),
+            // Of what can be reloaded, a syndic has only its log.
+            () = signals.until_told_to_stop(|| reloader.reload(&local, |_| Ok(()))) => Ok(()),
         }
     });
     runtime.shutdown_background();
@@ -49,6 +54,7 @@ pub fn run(SyndicConfig { local, upward }: SyndicConfig) -> Result<(), LinkError
 async fn serve(
     config: Arc<MasterConfig>,
     upward: Arc<MinionConfig>,
+    status: &Status,
 ) -> Result<Infallible, LinkError> {
     let (events, greeted) = (Arc::new(Events::new(&config, &upward.id)), Arc::default());
     let mut last_logged = None;
@@ -71,6 +77,7 @@ async fn serve(
             Err(cause) => cause,
             Ok((store, bus)) => {
                 (*lock(&card.store), last_logged) = (store, None);
+                *lock(&status.0) = Arc::downgrade(&syndic);
                 tokio::select! {
                     error = keep_linked(&syndic.masters, &syndic) => return Err(error),
                     cause = events.read(bus, &syndic) => cause,
@@ -83,6 +90,22 @@ async fn serve(
         last_logged = Some(cause);
         drop(syndic);
         tokio::time::sleep(RETRY).await;
+    }
+}
+
+/// The syndic, while it has a master beneath it.
+#[derive(Default)]
+struct Status(Mutex<Weak<Syndic>>);
+
+impl service::Daemon for Status {
+    async fn vitals(&self) -> Vitals {
+        let links = lock(&self.0).upgrade().map(|syndic| syndic.linked.borrow().len());
+        let status = links.map(|count| format!("Masters above that are linked: {count}"));
+        Vitals {
+            status: status.unwrap_or_else(|| "Waiting for the master on this host".into()),
+            is_ready: links.is_some_and(|count| count > 0),
+            metrics: Metrics::default(),
+        }
     }
 }
 

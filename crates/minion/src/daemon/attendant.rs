@@ -73,7 +73,7 @@ impl Links {
     }
 
     fn is_for_this_minion(&self, job: &Job, master: usize) -> bool {
-        let Minion { config, facts, .. } = &*self.minion;
+        let (config, facts) = (self.minion.current(), &self.minion.facts);
         let (grains, pillar) = (facts.grains(), facts.pillar_for(Some(master)));
         match Matcher::new(&job.target, &config.nodegroups) {
             Ok(matcher) => {

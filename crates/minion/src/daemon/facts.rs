@@ -86,7 +86,7 @@ impl Minion {
     /// Gives the pillar, unless no master is linked: the next link then takes the grains along.
     pub async fn refresh(self: &Arc<Self>) -> Result<Option<Arc<Map>>, LinkError> {
         let _turn = self.facts.refreshing.lock().await;
-        let mut config = MinionConfig::clone(&self.config);
+        let mut config = MinionConfig::clone(&self.current());
         let look = move || {
             // As in Salt, an edit to the `grains` option needs no restart.
             let reread = MinionConfig::load(&config.config_dir, map! { "id" => &config.id });

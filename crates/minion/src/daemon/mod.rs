@@ -8,6 +8,7 @@ mod outlets;
 mod own_jobs;
 mod schedule;
 mod vigil;
+mod vitals;
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -20,7 +21,6 @@ use saltire_protocol::native::{Daemon, Hello};
 use saltire_protocol::request::Request;
 use saltire_transport::lock;
 use saltire_value::{Map, Value};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 
@@ -32,11 +32,14 @@ use crate::bus::Bus;
 use crate::engines::{self, Surroundings};
 use crate::jobs::{DiskJournal, Foreman, Notice};
 use crate::link::keep_linked;
+use crate::service::{self, Reloader, Signals};
 use crate::uplink::{Introduction, LinkError, Masters, Uplink, ask_each};
 
 /// What the daemon's threads and tasks share.
 pub struct Minion {
+    /// As it was at the start.
     pub config: Arc<MinionConfig>,
+    reloaded: Mutex<Arc<MinionConfig>>,
     pub facts: Arc<Facts>,
     pub masters: Arc<Masters>,
     /// The numbers of the masters that are linked now.
@@ -58,7 +61,7 @@ struct Card {
 }
 
 /// Runs the daemon until it is told to stop, or its masters refuse it for good. Jobs run on.
-pub fn run(config: MinionConfig) -> Result<(), LinkError> {
+pub fn run(config: MinionConfig, reloader: &Reloader) -> Result<(), LinkError> {
     let config = Arc::new(config);
     let _sole_daemon = claim(&config)?;
     let (journal, ledger) = DiskJournal::open(&config)?;
@@ -76,6 +79,7 @@ pub fn run(config: MinionConfig) -> Result<(), LinkError> {
         scheduler: Scheduler::new(&config),
         bus: Bus::new(&config),
         beacons: Beacons::new(&config),
+        reloaded: Arc::clone(&config).into(),
         config,
         facts,
         card,
@@ -91,15 +95,14 @@ pub fn run(config: MinionConfig) -> Result<(), LinkError> {
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let end = runtime.block_on(async {
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let signals = Signals::catch()?;
         let links = Arc::new(Links::new(&minion)?);
         let mut parts = start_parts(&minion)?;
         tokio::select! {
             error = keep_linked(&minion.masters, &links) => Err(error),
             _ = parts.join_next() => Err(LinkError::Local("a part of the minion has failed; see the log".into())),
             end = foreman_failed => Ok(end.unwrap_or_else(|_| Err(io::Error::other("the job thread panicked")))?),
-            _ = terminate.recv() => Ok(()),
-            _ = interrupt.recv() => Ok(()),
+            () = signals.until_told_to_stop(|| minion.reload(reloader)) => Ok(()),
         }
     });
     runtime.shutdown_background();
@@ -114,7 +117,6 @@ fn start_parts(minion: &Arc<Minion>) -> io::Result<JoinSet<()>> {
     parts.spawn(own_jobs::apply_startup_states(Arc::clone(minion)));
     Bus::start(minion, &mut parts)?;
     parts.spawn(beacons::supervise(Arc::clone(minion)));
-    parts.spawn(crate::footprint::keep_small());
     parts.spawn(mine::keep_fresh(Arc::clone(minion)));
     for engine in minion.config.engines.clone() {
         let minion = Arc::clone(minion);
@@ -124,6 +126,8 @@ fn start_parts(minion: &Arc<Minion>) -> io::Result<JoinSet<()>> {
             pillar: minion.facts.pillar.borrow().clone(),
         }));
     }
+    service::expose(Arc::clone(minion), &minion.config, &mut parts)?;
+    service::announce(Arc::clone(minion), &mut parts);
     Ok(parts)
 }
 
@@ -145,6 +149,19 @@ impl Introduction for Card {
 }
 
 impl Minion {
+    /// The configuration for jobs, with what reloads have changed.
+    pub fn current(&self) -> Arc<MinionConfig> {
+        Arc::clone(&lock(&self.reloaded))
+    }
+
+    fn reload(&self, reloader: &Reloader) {
+        reloader.reload(&self.config, |settings| {
+            *lock(&self.reloaded) =
+                MinionConfig::from_raw(settings).map_err(io::Error::other)?.into();
+            Ok(())
+        });
+    }
+
     pub fn tell(&self, notice: Notice) {
         // If the foreman is gone, the daemon is about to end.
         self.foreman.send(notice).ok();

@@ -40,6 +40,16 @@ pub enum Notice {
     Ended(Ticket),
     /// Another host has a copy of this journal.
     Cloned,
+    Examine(oneshot::Sender<Workload>),
+}
+
+#[derive(Default)]
+pub struct Workload {
+    pub native_links: usize,
+    pub classic_links: usize,
+    pub running: usize,
+    pub queued: usize,
+    pub undelivered: usize,
 }
 
 /// A job that the minion gives itself. It is journalled like any other, and needs no link to start.
@@ -159,12 +169,25 @@ impl Foreman {
                 self.processes -= 1;
                 self.end(ticket);
             }
+            Notice::Examine(reply) => _ = reply.send(self.workload()),
             Notice::Cloned => {
                 if let Err(error) = self.journal.change_id() {
                     tracing::error!("Cannot give the journal an id of its own: {error}");
                 }
                 self.minion.rename_journal(self.journal.id());
             }
+        }
+    }
+
+    fn workload(&self) -> Workload {
+        let linked = self.minion.linked.borrow();
+        let native_links = linked.iter().filter(|master| self.outgoing.is_native(**master)).count();
+        Workload {
+            native_links,
+            classic_links: linked.len() - native_links,
+            running: self.processes,
+            queued: self.queue.len(),
+            undelivered: self.ledger.tickets(Entry::Ended).len(),
         }
     }
 
@@ -240,9 +263,9 @@ impl Foreman {
     }
 
     fn answer(&self, job: &Job, master: usize) -> JobReturn {
-        let Minion { config, facts, .. } = &*self.minion;
-        let services = services::new(config, None, Some(facts.pillar_for(Some(master))));
-        let (config, functions) = (Arc::clone(config), Arc::clone(&self.functions));
+        let (config, facts) = (self.minion.current(), &self.minion.facts);
+        let services = services::new(&config, None, Some(facts.pillar_for(Some(master))));
+        let functions = Arc::clone(&self.functions);
         let context = Context::new(config, functions, services, job.to_map(), Some(facts.grains()));
         super::execute(&context, job)
     }
@@ -313,7 +336,7 @@ impl Foreman {
         let briefing = Briefing {
             ticket,
             job: Arc::clone(&job),
-            settings: self.minion.config.raw.clone(),
+            settings: self.minion.current().raw.clone(),
             grains: self.minion.facts.grains(),
             pillar: self.minion.facts.pillar_for(master),
             legacy: self.outgoing.legacy(master),

@@ -7,7 +7,7 @@ mod process;
 mod progress;
 mod running;
 
-pub use foreman::{Foreman, JobEnd, Notice, OwnJob};
+pub use foreman::{Foreman, JobEnd, Notice, OwnJob, Workload};
 pub use journal::DiskJournal;
 pub use outgoing::Outlet;
 pub use process::JobProcess;

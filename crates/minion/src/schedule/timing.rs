@@ -63,7 +63,7 @@ impl Timing {
 }
 
 pub fn read_when(when: &Value, whens: &Map) -> Result<Vec<Moment>, String> {
-    let items = when.as_list().unwrap_or(std::slice::from_ref(when));
+    let items = when.one_or_many();
     items.iter().map(|item| Moment::read(whens.get(item).unwrap_or(item))).collect()
 }
 

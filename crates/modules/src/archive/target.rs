@@ -57,8 +57,8 @@ fn escape() -> io::Error {
 
 impl Target {
     pub(crate) fn open(path: &Path) -> io::Result<Self> {
-        let real = fs::canonicalize(path)?;
-        Ok(Self { root: at::open(&real, FOLDER | OFlags::PATH, Mode::empty())?, real })
+        let root = at::openat(tree::reach(path)?, ".", FOLDER | OFlags::PATH, Mode::empty())?;
+        Ok(Self { root, real: fs::canonicalize(path)? })
     }
 
     pub(crate) fn inspect(&self, member: &str) -> io::Result<Presence> {

@@ -23,6 +23,7 @@ const FILE_NAMES: &[(&str, &str)] = &[
     ("linux_shadow", "shadow"),
     ("linux_sysctl", "sysctl"),
     ("localemod", "locale"),
+    ("logmod", "log"),
     ("mod_random", "random"),
     ("sysmod", "sys"),
     ("systemd_service", "service"),

@@ -42,6 +42,7 @@ pub(crate) fn answer(Output { retcode, stdout, stderr }: Output) -> String {
 }
 
 pub(crate) fn current(name: &str) -> Option<String> {
+    let name = Some(name).filter(|name| !name.contains('/'))?;
     let target = fs::read_link(format!("/etc/alternatives/{name}")).ok()?;
     Some(target.to_string_lossy().into_owned())
 }

@@ -121,8 +121,19 @@ impl Launch {
         words: Vec<String>,
         cwd: Option<String>,
     ) -> Result<Vec<String>> {
-        let keyword = map! { "cwd" => cwd, "template" => self.template, "runas" => self.runas };
-        Ok(lines(&run(context, words, keyword)?))
+        let cwd = cwd.map(|cwd| self.render(context, "cwd", cwd)).transpose()?;
+        Ok(lines(&self.run(context, words, map! { "cwd" => cwd })?))
+    }
+
+    /// Each word is rendered by itself, so that no template adds a word or an option.
+    fn run(self, context: &Context, words: Vec<String>, mut keyword: Map) -> Result<Map> {
+        let render = |word: String| {
+            let is_plain = word.starts_with('-') || !word.contains('{');
+            if is_plain { Ok(word) } else { self.render(context, "cmd", word).map(operand) }
+        };
+        let words = words.into_iter().map(render).collect::<Result<_>>()?;
+        keyword.insert("runas", self.runas);
+        run(context, words, keyword)
     }
 
     /// Does `work` with the user's rights to files, which a thread can take on by itself.
@@ -358,10 +369,11 @@ pub(crate) fn cmd_unzip(
     words.extend(split_words(&how.options.unwrap_or_default())?);
     words.extend([operand(zip_file), "-d".to_owned(), dest]);
     words.extend((!how.excludes.0.is_empty()).then(|| "-x".to_owned()));
-    words.extend(how.excludes.0);
-    let keyword =
-        map! { "template" => how.template, "runas" => how.runas, "output_loglevel" => level };
-    let outcome = run(context, words, keyword)?;
+    let as_pattern =
+        |name: String| name.strip_prefix('-').map_or(name.clone(), |rest| format!("[\\-]{rest}"));
+    words.extend(how.excludes.0.into_iter().map(as_pattern));
+    let launch = Launch { template: how.template, runas: how.runas };
+    let outcome = launch.run(context, words, map! { "output_loglevel" => level })?;
     if outcome.get("retcode").is_some_and(Value::is_truthy) {
         return Err(Error::Execution(lines(&outcome).join("\n")));
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use rustix::fs::{IFlags, OFlags, ioctl_getflags, ioctl_setflags};
 
-use super::Entry;
+use super::tree::Pinned;
 use crate::{Error, Result};
 
 /// The file system chooses whether a file uses extents.
@@ -77,5 +77,5 @@ fn open(path: &Path) -> io::Result<File> {
     if !path.is_file() {
         return Err(io::Error::other("not a regular file"));
     }
-    Entry::at(path, true).open(OFlags::RDONLY | OFlags::NONBLOCK).map(File::from)
+    Pinned::target(path)?.entry().open(OFlags::RDONLY | OFlags::NONBLOCK).map(File::from)
 }

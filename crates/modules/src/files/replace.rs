@@ -92,7 +92,7 @@ impl<'a> Replacement<'a> {
             if reach == Reach::Name { Pinned::name(written) } else { Pinned::target(written) }?;
         let dest = pinned.path();
         // A new file takes after what a link leads to, but never after what a user may not have.
-        let old = match Pinned::target(written).and_then(|old| fs::metadata(old.path())) {
+        let old = match Pinned::target(written).and_then(|old| old.metadata()) {
             Err(error) if error.kind() == ErrorKind::PermissionDenied && reach == Reach::Name => {
                 None
             }

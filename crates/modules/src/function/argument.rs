@@ -81,7 +81,7 @@ impl FromArgument for Items {
 
 /// The items of an argument that may be a list, or one item on its own.
 pub(crate) fn one_or_many(given: &Value) -> &[Value] {
-    given.as_list().unwrap_or(std::slice::from_ref(given))
+    given.one_or_many()
 }
 
 /// The same, but one that is missing, false or empty has none.

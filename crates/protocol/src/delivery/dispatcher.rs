@@ -148,6 +148,11 @@ impl<Link: Clone> Dispatcher<Link> {
         self.jobs.get(&ticket).map(|(open, _)| open)
     }
 
+    /// One for each job on each minion.
+    pub fn open_states(&self) -> impl Iterator<Item = State> {
+        self.peers.values().flat_map(|peer| peer.open.values().copied())
+    }
+
     pub fn has_open_jobs(&self, minion: &MinionId) -> bool {
         self.peers.get(minion).is_some_and(|peer| !peer.open.is_empty())
     }

@@ -29,6 +29,8 @@ pub enum RegexError {
     TooCostly { pattern: String },
     #[error("'{replacement}' is not a valid replacement: {cause}")]
     Replacement { replacement: String, cause: String },
+    #[error("the replacements add more than the limit of {0} bytes")]
+    TooMuch(usize),
 }
 
 /// Python's `re.compile`.

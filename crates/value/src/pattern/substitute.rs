@@ -7,6 +7,8 @@ enum Piece {
     Group(usize),
 }
 
+const MAX_GROWTH: usize = 64 << 20;
+
 impl Regex {
     /// Python's `re.subn`: the new text, and how many matches were replaced. A `count` of 0 is all.
     pub fn substitute(
@@ -28,6 +30,9 @@ impl Regex {
                 match *piece {
                     Piece::Character(character) => out.push(character),
                     Piece::Group(group) => out.push_str(&text[span(group)]),
+                }
+                if out.len() > text.len() + MAX_GROWTH {
+                    return Err(RegexError::TooMuch(MAX_GROWTH));
                 }
             }
             (copied, replaced) = (span(0).end, replaced + 1);

@@ -5,6 +5,7 @@
 
 mod above;
 mod beneath;
+mod books;
 mod links;
 mod publish;
 
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 
 pub use above::FromAbove;
 pub use beneath::FromBeneath;
+pub use books::Books;
 use jiff::Timestamp;
 use saltire_protocol::delivery::relay::{self, Relays};
 use saltire_protocol::delivery::{Change, Closure, Dispatcher, Order, Report, Step, Ticket};
@@ -53,6 +55,7 @@ pub struct Keeper {
     /// Revocations that are not yet stored. Nobody would ask for them again.
     revoked: Vec<MinionId>,
     is_failing: bool,
+    books: Books,
 }
 
 impl Keeper {
@@ -81,6 +84,7 @@ impl Keeper {
             waiting,
             revoked,
             is_failing: false,
+            books: Books::default(),
         };
         this.adopt_salts_syndics();
         this.revoke(Vec::new());
@@ -211,13 +215,17 @@ impl Keeper {
             Task::Expire(age) => {
                 let cutoff = Timestamp::now().checked_sub(age).unwrap_or(Timestamp::MIN);
                 self.dispatchers().into_iter().for_each(|it| it.abandon(cutoff));
-                if let Err(error) = self
+                match self
                     .commit()?
                     .and_then(|()| self.store.expire(cutoff).map_err(|it| it.to_string()))
                 {
-                    tracing::error!("Old jobs were not removed: {error}");
+                    // Other work has its turn first. Failing that, the next round goes on.
+                    Ok(true) => _ = self.master.jobs.tasks.try_send(Task::Expire(age)),
+                    Ok(false) => {}
+                    Err(error) => tracing::error!("Old jobs were not removed: {error}"),
                 }
             }
+            Task::Examine(reply) => _ = reply.send(Ok(self.books())),
             Task::Wake | Task::Stop => {}
         }
         Ok(())
@@ -310,7 +318,8 @@ impl Keeper {
         Ok(())
     }
 
-    fn announce(&self, change: Change) {
+    fn announce(&mut self, change: Change) {
+        self.books.enter(&change);
         match change {
             Change::State(jid, minion, state) => self.notify(&jid, Update::State(minion, state)),
             Change::Closed(jid, _) => self.notify(&jid, Update::Closed),

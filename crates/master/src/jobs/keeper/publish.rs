@@ -8,7 +8,7 @@ use saltire_protocol::delivery::{Audience, Closure, OpenJob, Ticket};
 use saltire_protocol::job::{Command, Job};
 use saltire_protocol::local::Matched;
 use saltire_protocol::{Jid, MinionId};
-use saltire_value::{Value, map, python, to_value};
+use saltire_value::{Value, map, to_value};
 
 use super::Keeper;
 use crate::jobs::{Published, Submission};
@@ -77,7 +77,7 @@ impl Keeper {
         };
         let earlier = match self.choice(
             &jid,
-            &command,
+            (&command, &user),
             &matched.minions,
             is_estimate || !syndics.is_empty(),
         )? {
@@ -131,6 +131,7 @@ impl Keeper {
         self.relays.0.publish(open.clone(), &audience(&self.master.syndics, syndics, holds));
         self.dispatcher.publish(open, &audience(&self.master.links, &matched.minions, holds));
         Ok(self.commit()?.inspect(|()| {
+            self.books.published += 1;
             self.announce_job(&job, from, matched);
             if broadcast {
                 self.master.broadcast.send(job, matched.minions.clone());
@@ -141,12 +142,14 @@ impl Keeper {
     fn choice(
         &self,
         jid: &Jid,
-        command: &Command,
+        (command, user): (&Command, &str),
         minions: &[MinionId],
         is_estimate: bool,
     ) -> store::Result<Choice> {
         let Some(stored) = self.store.job(jid)? else { return Ok(Choice::New) };
-        let Some(terms) = stored.terms.filter(|terms| terms.job.command == *command) else {
+        let Some(terms) =
+            stored.terms.filter(|terms| terms.job.command == *command && terms.job.user == user)
+        else {
             return Ok(Choice::Taken);
         };
         let before = self.store.own_deliveries(jid)?;
@@ -167,12 +170,7 @@ impl Keeper {
 
     fn announce_job(&self, job: &Job, from: &str, Matched { minions, missing }: &Matched) {
         let Job { command, jid, user, target, .. } = job;
-        let (names, count, target_text) =
-            (command.names(), minions.len(), python::repr(&target.expression));
-        let what = format_args!(
-            "published {names:?} to {count} minions as job {jid}, for the target {target_text}"
-        );
-        audit::deed(format_args!("User {user}"), what, from);
+        audit::publish(job, minions.len(), from);
         self.master.bus.fire(format_args!("salt/job/{jid}/new"), || {
             map! {
                 "jid" => jid,

@@ -96,6 +96,11 @@ struct Place {
 
 impl Place {
     fn new(context: &Context, bank: &str, cachedir: Option<String>) -> Result<Self> {
+        if cachedir.is_some() && context.is_granted {
+            return Err(Error::Invocation(
+                "Only root and the master's user may name a `cachedir`".into(),
+            ));
+        }
         let root = cachedir.map_or_else(|| context.config.cachedir.clone(), PathBuf::from);
         let folder: PathBuf = root.join(inside(bank)?).components().collect();
         if folder.starts_with(context.config.cachedir.join(RESERVED)) {

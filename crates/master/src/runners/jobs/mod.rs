@@ -5,11 +5,13 @@ mod moment;
 mod search;
 
 use std::collections::BTreeMap;
+use std::io;
 
+use saltire_config::disk;
 use saltire_modules::function::{Function, Named};
 use saltire_modules::{Error, Result, function, functions};
 use saltire_protocol::Jid;
-use saltire_protocol::job::{Answer, Job, Verdict};
+use saltire_protocol::job::{Answer, Command, Job, Verdict};
 use saltire_value::{Map, Value, from_value, map, python};
 
 use self::describe::{Record, outline, with_start_time};
@@ -24,6 +26,7 @@ const OWN_STORE: &str = "local_cache";
 pub fn functions() -> Vec<Function<Context>> {
     functions![
         active,
+        backup,
         cancel,
         lookup_jid,
         list_job,
@@ -35,10 +38,34 @@ pub fn functions() -> Vec<Function<Context>> {
     ]
 }
 
+/// Copies the job store, as it is at one moment, to `path`. The master may be running.
+///
+///     salt-run jobs.backup /var/cache/salt/master/jobs.backup
+#[function]
+fn backup(context: &Context, path: String) -> Result<String> {
+    if context.is_granted {
+        return Err(Error::Invocation(
+            "Only root and the master's user may copy the job store".into(),
+        ));
+    }
+    let dest = std::path::absolute(&path).map_err(failed)?;
+    let copy = || {
+        let staged = tempfile::NamedTempFile::new_in(dest.parent().unwrap_or(&dest))?;
+        store::reader(&context.config)
+            .and_then(|store| store.copy_to(staged.path()))
+            .map_err(io::Error::other)?;
+        staged.as_file().sync_all()?;
+        staged.persist(&dest)?;
+        disk::sync_parent(&dest)
+    };
+    copy().map_err(Error::during(format_args!("Cannot write {path}")))?;
+    Ok(path)
+}
+
 /// Asks every minion what it is running, and lists those jobs with who has already returned.
 #[function]
 fn active(context: &Context, #[default(false)] display_progress: bool) -> Result<Map> {
-    let answers = context.ask_all("saltutil.running")?;
+    let answers = context.ask_all(Command::single("saltutil.running", Vec::new()))?;
     let asked = python::repr(&answers.iter().map(|answer| &answer.minion).collect());
     context.progress(display_progress, format!("Attempting to contact minions: {asked}"));
 

@@ -41,7 +41,7 @@ impl Search {
         let target = &job.target.expression;
         let time = job.jid.time();
         any_matches(&self.functions, &functions)
-            && any_matches(&self.targets, target.as_list().unwrap_or(std::slice::from_ref(target)))
+            && any_matches(&self.targets, target.one_or_many())
             && self.start.is_none_or(|start| time.is_some_and(|time| time >= start.0))
             && self.end.is_none_or(|end| time.is_some_and(|time| time <= end.0))
             && self.metadata.as_ref().filter(|wanted| !wanted.is_empty()).is_none_or(|wanted| {

@@ -45,7 +45,7 @@ pub(super) fn build(context: &Context, name: &str, kwargs: Kwargs) -> Result<Res
     let whens =
         if uses_when { book::whens(&*context.pillar()?, &*context.grains()?) } else { Map::new() };
     Ok(assemble(name, kwargs).and_then(|entry| {
-        let when = entry.get("when").map(|it| it.as_list().unwrap_or(std::slice::from_ref(it)));
+        let when = entry.get("when").map(|it| it.one_or_many());
         if let Some(bad) = when.into_iter().flatten().find(|it| read_when(it, &whens).is_err()) {
             return Err(format!(r#"Schedule item {} for "when" in invalid."#, python::str(bad)));
         }

@@ -267,7 +267,9 @@ fn get_url(
     if !ready_folder_for(&dest, makedirs)? {
         return Ok("".into());
     }
-    files::replace(&dest, None, |file| client.read_from_web(&path, file))?;
+    if !hash_hint(source_hash).is_some_and(|expected| expected.is_of(&dest)) {
+        files::replace(&dest, None, |file| client.read_from_web(&path, file))?;
+    }
     Ok(text(dest).into())
 }
 

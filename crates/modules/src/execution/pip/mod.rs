@@ -14,7 +14,6 @@ pub(crate) use self::program::{Packages, Pip};
 pub(crate) use self::requirement::Requirement;
 use self::version::Stage;
 pub(crate) use self::version::Version;
-use crate::error::warn_unused;
 use crate::function::{Function, Named, Signature};
 use crate::{Context, Result, function, functions};
 
@@ -82,10 +81,6 @@ pub(crate) fn normalize(name: &str) -> String {
 #[function(refuses = "use_vt", refuses = WITHDRAWN)]
 fn install(context: &Context, given: Named<Install>) -> Result<Value> {
     let mut given = given.keywords;
-    ["use_wheel", "no_use_wheel"]
-        .into_iter()
-        .filter(|it| given.flag(it, false))
-        .for_each(warn_unused);
     let order = Order::for_installation(&context.config, &mut given)?;
     let pip = Pip::new(context, given)?;
     if order.is_empty() {

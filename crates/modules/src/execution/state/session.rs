@@ -72,7 +72,7 @@ impl<'a> Session<'a> {
             pillar.get("_errors").filter(|errors| errors.is_truthy() && !request.force)
         {
             let heading = "Pillar failed to render with the following messages:".into();
-            let errors = errors.as_list().unwrap_or(std::slice::from_ref(errors));
+            let errors = errors.one_or_many();
             return refuse(PILLAR_FAILED, [&[heading], errors].concat());
         }
         context.set_pillar(pillar);

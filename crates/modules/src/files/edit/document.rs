@@ -130,7 +130,7 @@ impl Document {
         }
     }
 
-    pub(super) fn content(path: &Path) -> Result<Vec<u8>> {
+    pub(crate) fn content(path: &Path) -> Result<Vec<u8>> {
         let mut content = Vec::new();
         let read = tree::open_to_read(path).and_then(|mut file| file.read_to_end(&mut content));
         read.map(|_| content).map_err(Error::on(path))

@@ -6,7 +6,7 @@ use saltire_value::{Value, python};
 
 use super::{Document, Reading, shown, split_lines, strip_start};
 use crate::error::fail;
-use crate::files::{expand_user, paths};
+use crate::files::{expand_user, tree};
 use crate::function::Parameters;
 use crate::{Result, system};
 
@@ -57,7 +57,7 @@ impl LineEdit {
 
     /// The diff, or whether there is one.
     pub(crate) fn apply(&self, path: &str, dry_run: bool) -> Result<Value> {
-        let path = paths::real(expand_user(path));
+        let path = tree::real(expand_user(path))?;
         match path.is_file() {
             true => {}
             false if self.quiet => return Ok(false.into()),

@@ -8,14 +8,16 @@ mod document;
 pub(crate) mod line;
 pub(crate) mod substitution;
 
-use std::fs::OpenOptions;
+use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use rustix::fs::OFlags;
 use saltire_value::{Value, python};
 
 pub(crate) use self::document::{Document, Reading, split_lines};
+use crate::files::tree::Pinned;
 use crate::{Error, Result};
 
 /// What an edit returns: its diff, or only whether there is one.
@@ -41,7 +43,8 @@ pub(crate) fn strip_start<'a>(line: &'a str, characters: Option<&str>) -> &'a st
 /// This writes in place, since another program may have the file open to do the same.
 pub(crate) fn append_lines(path: &Path, lines: &str) -> Result<()> {
     let append = || -> io::Result<()> {
-        let mut file = OpenOptions::new().read(true).append(true).open(path)?;
+        let mut file =
+            File::from(Pinned::target(path)?.entry().open(OFlags::RDWR | OFlags::APPEND)?);
         let (length, mut last) = (file.metadata()?.len(), [b'\n']);
         if length > 0 {
             file.read_at(&mut last, length - 1)?;

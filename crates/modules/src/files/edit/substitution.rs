@@ -9,7 +9,7 @@ use saltire_value::{Value, python};
 
 use super::{Document, Reading, backup_suffix, shown, split_lines};
 use crate::files::encoding::Encoding;
-use crate::files::{expand_user, paths};
+use crate::files::{expand_user, tree};
 use crate::function::Parameters;
 use crate::{Error, Result};
 
@@ -141,7 +141,7 @@ pub(crate) fn open(path: &str, may_be_missing: bool, reading: Reading) -> Result
 }
 
 pub(crate) fn open_existing(path: &str, reading: Reading) -> Result<Document> {
-    let path = paths::real(expand_user(path));
+    let path = tree::real(expand_user(path))?;
     if !path.exists() {
         return Err(Error::Invocation(format!("File not found: {}", path.display())));
     }
@@ -186,7 +186,5 @@ fn link_to_backup(given: &str, suffix: &str) -> Result<()> {
     let Ok(target) = fs::read_link(given) else { return Ok(()) };
     let (mut target, link) = (target.into_os_string(), format!("{given}{suffix}"));
     target.push(suffix);
-    let made = symlink(&target, &link)
-        .or_else(|_| fs::remove_file(&link).and_then(|()| symlink(&target, &link)));
-    made.map_err(Error::on(link.as_ref()))
+    crate::files::put_in_place(link.as_ref(), |new| symlink(&target, new))
 }

@@ -16,7 +16,7 @@ use rustix::fs::{self as at, AtFlags, Dir, FileType, OFlags};
 use rustix::io::Errno;
 
 pub(crate) use self::copy::{copy, relocate};
-pub(crate) use self::route::{Pinned, follow_links, open_to_read, vet};
+pub(crate) use self::route::{Pinned, follow_links, open_to_read, reach, real, vet};
 use super::{Entry, kind};
 use crate::{Error, Result};
 

@@ -4,7 +4,7 @@
 //! descriptor, and the work is done from a folder that is already open.
 
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
@@ -16,7 +16,7 @@ use rustix::process::geteuid;
 
 use super::is_gone;
 use crate::files::replace::MAX_LINKS;
-use crate::files::{Entry, kind};
+use crate::files::{Entry, kind, paths};
 use crate::{Error, Result};
 
 /// The kernel's links to open files lead to no path, and only it can make them.
@@ -44,7 +44,17 @@ impl Pinned {
 
     /// Where the links under that name lead.
     pub(crate) fn target(path: &Path) -> io::Result<Self> {
-        Self::name(&follow_links(path)?)
+        let (path, suspects) = trace(path)?;
+        let pinned = Self::name(&path)?;
+        // The way there may have changed since the links were judged.
+        suspects.iter().try_for_each(|link| link.judge(pinned.entry().stat().ok()))?;
+        Ok(pinned)
+    }
+
+    /// Of what is no link, though one may have been put there just now.
+    pub(crate) fn metadata(&self) -> io::Result<Metadata> {
+        let found = File::from(self.entry().open(OFlags::PATH)?).metadata()?;
+        if found.is_symlink() { Err(Errno::LOOP.into()) } else { Ok(found) }
     }
 
     pub(crate) fn entry(&self) -> Entry<'_> {
@@ -67,17 +77,39 @@ pub(crate) fn open_to_read(path: &Path) -> io::Result<File> {
     Pinned::target(path)?.entry().open(OFlags::RDONLY).map(File::from)
 }
 
-/// Opens `path`, if there is such a file.
+/// Opens `path`, to be used as a path alone.
+pub(crate) fn reach(path: &Path) -> io::Result<OwnedFd> {
+    resolve(CWD, path, &mut 0)
+}
+
+/// The same, if there is such a file.
 pub(crate) fn vet(path: &Path) -> Result<Option<OwnedFd>> {
-    match resolve(CWD, path, &mut 0) {
+    match reach(path) {
         Err(error) if is_gone(&error) => Ok(None),
         resolved => resolved.map(Some).map_err(Error::on(path)),
     }
 }
 
+/// As [`paths::real`], but not by way of a planted link.
+pub(crate) fn real(path: impl AsRef<Path>) -> Result<PathBuf> {
+    let (path, real) = (path.as_ref(), paths::real(&path));
+    let identity = |stat: Stat| (stat.st_dev, stat.st_ino);
+    let Ok(found) = at::lstat(&real) else { return Ok(real) };
+    let vetted = vet(path)?.and_then(|file| at::fstat(file).ok());
+    // Without a link on the way, the file may well have been replaced meanwhile.
+    if real != path && vetted.map(identity) != Some(identity(found)) {
+        return Err(Error::on(path)(Errno::LOOP.into()));
+    }
+    Ok(real)
+}
+
 /// The file that a write to `path` would reach, whether or not it exists yet.
 pub(crate) fn follow_links(path: &Path) -> io::Result<PathBuf> {
-    let mut path = path.to_owned();
+    trace(path).map(|(path, _)| path)
+}
+
+fn trace(path: &Path) -> io::Result<(PathBuf, Vec<Suspect>)> {
+    let (mut path, mut suspects) = (path.to_owned(), Vec::new());
     for _ in 0..MAX_LINKS {
         if is_magic(&path) || !path.is_symlink() {
             break;
@@ -86,11 +118,16 @@ pub(crate) fn follow_links(path: &Path) -> io::Result<PathBuf> {
         let Entry { folder, name, .. } = pinned.entry();
         let link = pinned.entry().open(OFlags::PATH)?;
         let target = read_link(&link)?;
-        judge(&link, folder, name, at::statat(folder, &target, AtFlags::empty()).ok())?;
+        if let Some(suspect) = Suspect::of(&link, folder, name)? {
+            let reached = at::statat(folder, &target, AtFlags::empty()).ok();
+            // Beyond one of the kernel's paths, every link would be followed.
+            suspect.judge(reached.filter(|_| !is_magic(&target)))?;
+            suspects.push(suspect);
+        }
         path.pop();
         path.push(target);
     }
-    Ok(path)
+    Ok((path, suspects))
 }
 
 fn resolve(start: BorrowedFd, path: &Path, links: &mut usize) -> io::Result<OwnedFd> {
@@ -104,7 +141,9 @@ fn resolve(start: BorrowedFd, path: &Path, links: &mut usize) -> io::Result<Owne
                 return Err(Errno::LOOP.into());
             }
             let reached = resolve(folder, &read_link(&next)?, links);
-            judge(&next, folder, name, reached.as_ref().ok().map(at::fstat).transpose()?)?;
+            if let Some(suspect) = Suspect::of(&next, folder, name)? {
+                suspect.judge(reached.as_ref().ok().map(at::fstat).transpose()?)?;
+            }
             next = reached?;
         }
         here = Some(next);
@@ -116,19 +155,31 @@ fn read_link(link: &OwnedFd) -> io::Result<PathBuf> {
     Ok(OsStr::from_bytes(at::readlinkat(link, "", Vec::new())?.as_bytes()).into())
 }
 
-fn judge(link: &OwnedFd, folder: BorrowedFd, name: &Path, reached: Option<Stat>) -> io::Result<()> {
-    let (link, folder) = (at::fstat(link)?, at::statat(folder, "", AtFlags::EMPTY_PATH)?);
-    let is_ours = |stat: &Stat| [0, geteuid().as_raw()].contains(&stat.st_uid);
-    let may_be_planted = !is_ours(&link) && (!is_ours(&folder) || folder.st_mode & 0o022 != 0);
-    if !may_be_planted || reached.is_some_and(|reached| reached.st_uid == link.st_uid) {
-        return Ok(());
+/// A link that a user may have planted.
+struct Suspect {
+    name: PathBuf,
+    owner: u32,
+}
+
+impl Suspect {
+    fn of(link: &OwnedFd, folder: BorrowedFd, name: &Path) -> io::Result<Option<Self>> {
+        let (link, folder) = (at::fstat(link)?, at::statat(folder, "", AtFlags::EMPTY_PATH)?);
+        let is_ours = |stat: &Stat| [0, geteuid().as_raw()].contains(&stat.st_uid);
+        let may_be_planted = !is_ours(&link) && (!is_ours(&folder) || folder.st_mode & 0o022 != 0);
+        Ok(may_be_planted.then(|| Self { name: name.to_owned(), owner: link.st_uid }))
     }
-    let cause = format!(
-        "Refusing to follow the link '{}', which belongs to user {} and leads to what does not",
-        name.display(),
-        link.st_uid
-    );
-    Err(io::Error::new(ErrorKind::PermissionDenied, cause))
+
+    /// It may lead only to what is its owner's.
+    fn judge(&self, reached: Option<Stat>) -> io::Result<()> {
+        if reached.is_some_and(|reached| reached.st_uid == self.owner) {
+            return Ok(());
+        }
+        let (name, owner) = (self.name.display(), self.owner);
+        let cause = format!(
+            "Refusing to follow the link '{name}', which belongs to user {owner} and leads to what does not"
+        );
+        Err(io::Error::new(ErrorKind::PermissionDenied, cause))
+    }
 }
 
 fn is_magic(path: &Path) -> bool {

@@ -88,7 +88,8 @@ impl Owners {
         };
         let top = Path::new(path.trim_end_matches('/'));
         let is_folder = top.is_dir() && (is_named || !top.is_symlink());
-        visit(Entry::at(top, is_named && is_folder), top)?;
+        let pin = if is_named && is_folder { tree::Pinned::target } else { tree::Pinned::name };
+        visit(pin(top).map_err(Error::on(top))?.entry(), top)?;
         if is_folder {
             tree::walk(top, None, &mut |item| visit(item.entry, item.path))?;
         }

@@ -57,7 +57,9 @@ fn hardlink(state: &State, name: String, given: Given, mut kwargs: Kwargs) -> Re
             ));
         }
         make_folders(parent(path), &permissions.with_mode(Mode::parse(dir_mode.as_ref())?))?;
-        let made = put_in_place(path, |new| fs::hard_link(original.canonicalize()?, new));
+        let made = put_in_place(path, |new| {
+            fs::hard_link(crate::files::tree::Pinned::target(original)?.path(), new)
+        });
         made.map(|()| report)
             .map_err(Error::during(format!("Unable to create new hard link {name} -> {target}")))
     })

@@ -1,5 +1,6 @@
 use saltire_value::{Map, Value, map, python};
 
+use super::stand_ins::StandIns;
 use super::survey::{Standard, Survey, resolve_latest};
 use super::{
     NOTHING_TO_INSTALL, WHILE_INSTALLING, changes_of, forecast, is_empty_list, listed, names,
@@ -61,18 +62,23 @@ fn installed(state: &State, wanted: Wanted, manner: Manner, mut kwargs: Kwargs) 
         pkg::open(state, &[Purpose::Refresh, Purpose::Search, Purpose::Install], kwargs)?;
     let provider = &*provider;
     let mut desired = wanted.targets(provider)?;
+    let stand_ins = StandIns::among(provider, &mut desired, |target| &target.name)?;
+    if let Some(report) = stand_ins.alone(&desired) {
+        return Ok(report);
+    }
     resolve_latest(provider, &mut desired, &mut refresh)?;
     let Manner { allow_updates, ignore_epoch, reinstall, update_holds, .. } = manner;
     let standard = Standard { allow_updates, ignore_epoch, reinstall };
     let survey = standard.survey(provider, &sources, &desired)?;
     let run = Run { state, provider, sources, standard, desired, survey, hold };
-    if run.survey.is_satisfied() {
+    let report = if run.survey.is_satisfied() {
         run.already_installed()
     } else if state.test {
         run.forecast(refresh)
     } else {
         run.apply(refresh, update_holds)
-    }
+    };
+    Ok(stand_ins.mention_in(report?))
 }
 
 impl Wanted {

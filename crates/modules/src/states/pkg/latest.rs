@@ -2,10 +2,12 @@ use std::collections::BTreeMap;
 
 use saltire_value::{Map, Value, map};
 
+use super::stand_ins::StandIns;
 use super::{
     NOTHING_TO_INSTALL, WHILE_INSTALLING, changes_of, forecast, is_empty_list, listed, names,
     refresh_if, warn_of_aggregate,
 };
+use crate::execution::pkg::Provider;
 use crate::execution::pkg::{self, Installation, Purpose, Target, parse_pkgs};
 use crate::function::Kwargs;
 use crate::states::{Report, State};
@@ -26,7 +28,7 @@ fn latest(
     mut kwargs: Kwargs,
 ) -> Result<Report> {
     warn_of_aggregate(state);
-    let mut refresh = pkg::is_refresh_due(state, refresh.as_ref());
+    let refresh = pkg::is_refresh_due(state, refresh.as_ref());
     if kwargs.flag("sources", false) {
         return Ok(Report::failure(r#"The "sources" parameter is not supported."#));
     } else if is_empty_list(pkgs.as_ref()) {
@@ -36,8 +38,22 @@ fn latest(
     let provider =
         pkg::open(state, &[Purpose::Refresh, Purpose::Search, Purpose::Install], kwargs)?;
     let desired = desired(&name, pkgs)?;
-    let desired: Vec<_> = desired.iter().map(|it| provider.normalize(it).to_owned()).collect();
-    let newer = refresh_if(&mut refresh, &*provider).and_then(|()| provider.newer(&desired));
+    let mut desired: Vec<_> = desired.iter().map(|it| provider.normalize(it).to_owned()).collect();
+    let stand_ins = StandIns::among(&*provider, &mut desired, String::as_str)?;
+    if let Some(report) = stand_ins.alone(&desired) {
+        return Ok(report);
+    }
+    Ok(stand_ins.mention_in(bring_up_to_date(state, &*provider, desired, refresh, update_holds)?))
+}
+
+fn bring_up_to_date(
+    state: &State,
+    provider: &dyn Provider,
+    desired: Vec<String>,
+    mut refresh: bool,
+    update_holds: bool,
+) -> Result<Report> {
+    let newer = refresh_if(&mut refresh, provider).and_then(|()| provider.newer(&desired));
     let newer = BTreeMap::from_iter(newer.map_err(Error::during(
         "An error was encountered while checking the newest available version of package(s)",
     ))?);

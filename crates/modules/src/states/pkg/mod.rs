@@ -4,6 +4,7 @@ mod held;
 mod installed;
 mod latest;
 mod removed;
+mod stand_ins;
 mod survey;
 
 use indexmap::IndexMap;

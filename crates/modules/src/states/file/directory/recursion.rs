@@ -77,7 +77,11 @@ impl Recursion {
                 false if !skips_files => &self.for_files,
                 _ => return Ok(()),
             };
-            match visit(path, Entry { follow, ..entry }, wanted) {
+            let visited = match follow && path.is_symlink() && path.exists() {
+                true => tree::Pinned::target(path).and_then(|it| visit(path, it.entry(), wanted)),
+                false => visit(path, entry, wanted),
+            };
+            match visited {
                 Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
                 visited => visited.map_err(Error::on(path)),
             }

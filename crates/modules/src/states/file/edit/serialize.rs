@@ -14,7 +14,7 @@ use crate::function::{Kwargs, Parameters, any_number};
 use crate::states::file::arguments::{REFUSED, finish};
 use crate::states::file::managed::Placement;
 use crate::states::{Report, State};
-use crate::{Error, Result, function};
+use crate::{Result, function};
 
 #[derive(Parameters)]
 struct Data {
@@ -149,7 +149,7 @@ impl Form {
         if !self.merge_if_exists || !path.is_file() {
             return Ok(Value::Null);
         }
-        let content = std::fs::read(path).map_err(Error::on(path))?;
+        let content = crate::files::edit::Document::content(path)?;
         let encoding = self.encoding()?.map_or_else(|| Encoding::named("utf-8"), Ok)?;
         let options = options(&self.deserializer_opts)?;
         serializer.read(&content, encoding, options)

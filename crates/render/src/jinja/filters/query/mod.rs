@@ -27,7 +27,21 @@ fn query(_: &Session, value: Value, args: Args) -> Result<Value> {
 }
 
 fn search(tree: &Ast, data: &Data, walk: &mut Walk) -> Result<Data> {
-    walk.enter(1, |walk| step(tree, data, walk))
+    let found = walk.enter(1, |walk| step(tree, data, walk))?;
+    // Only these can give more than they were given.
+    let may_grow =
+        matches!(tree, Ast::MultiList { .. } | Ast::MultiHash { .. } | Ast::Function { .. });
+    walk.enter(if may_grow { weight(&found) } else { 0 }, |_| Ok(found))
+}
+
+/// Its size, counted in items.
+fn weight(data: &Data) -> usize {
+    1 + match data {
+        Data::Str(text) => text.len() / size_of::<Data>(),
+        Data::List(items) => items.iter().map(weight).sum(),
+        Data::Map(entries) => entries.iter().map(|(key, value)| weight(key) + weight(value)).sum(),
+        _ => 0,
+    }
 }
 
 fn step(tree: &Ast, data: &Data, walk: &mut Walk) -> Result<Data> {

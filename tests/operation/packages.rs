@@ -1,0 +1,142 @@
+//! The packages, built from the programs under test.
+
+use std::path::Path;
+
+use crate::support::Implementation::Saltire;
+use crate::support::{Container, Invocation, assert_has, in_prepared_root, sh, wait_until, write};
+
+/// Makes releases 1 and 2 in folders of those names.
+fn build(out: &Path, formats: &[&str]) {
+    let programs = Saltire.path("salt").parent().unwrap().to_owned();
+    for release in ["1", "2"] {
+        let build = Invocation::new(concat!(env!("CARGO_MANIFEST_DIR"), "/packaging/build"), out);
+        let build = build.args(["--fast", "--release", release, "--out", release, "--programs"]);
+        build.args([&programs]).args(formats).run().success();
+    }
+}
+
+/// A stand-in for Salt's package, with its config file and its unit, in the box's repository.
+const SALTS_DEB: &str = r"
+    cd /srv/packages
+    mkdir -p /tmp/salt/DEBIAN /tmp/salt/etc/salt /tmp/salt/usr/lib/systemd/system
+    printf 'id: box\nmaster: localhost\nacceptance_wait_time: 1\n' > /tmp/salt/etc/salt/minion
+    echo /etc/salt/minion > /tmp/salt/DEBIAN/conffiles
+    printf '[Service]\nExecStart=sleep infinity\n[Install]\nWantedBy=multi-user.target\n' \
+        > /tmp/salt/usr/lib/systemd/system/salt-minion.service
+    printf 'Package: salt-minion\nVersion: 3008.9\nArchitecture: all\nMaintainer: none\nDescription: none\n' \
+        > /tmp/salt/DEBIAN/control
+    dpkg-deb --build /tmp/salt salt.deb
+    { dpkg-deb --field salt.deb; echo Filename: salt.deb; stat -c 'Size: %s' salt.deb
+      printf 'SHA256: %.64s\n' $(sha256sum < salt.deb | tr -d -); } >> Packages
+    rm /etc/salt/minion /usr/local/bin/salt-call
+    apt-get update
+    apt-get install --yes salt-minion
+    systemctl enable --now salt-minion
+";
+
+#[test]
+fn the_debs_replace_salt_upgrade_from_inside_a_job_and_leave_the_keys() {
+    let tree = tempfile::tempdir().unwrap();
+    build(tree.path(), &["deb"]);
+    write(
+        &tree.path().join("motd.sls"),
+        "/etc/motd: {file.managed: [contents: moved]}\nsalt-minion: pkg.latest",
+    );
+    let Some(host) = Container::boot(Saltire, tree.path()) else { return };
+    let run = |lines: &str| host.shell(&format!("set -e; {lines}")).success().stdout;
+    run(SALTS_DEB.trim_start());
+
+    run("apt-get install --yes /srv/salt/1/*.deb; systemctl enable --now salt-master");
+    assert_eq!(run("ps -o user= -p $(systemctl show --value -p MainPID salt-master)"), "salt\n");
+    wait_until("the minion has offered its key", || run("salt-key -l pre").contains("box"));
+    run("salt-key -y -a box");
+    let status = |unit: &str| run(&format!("systemctl show --value -p StatusText {unit}"));
+    wait_until("both say that they are linked", || {
+        status("salt-master").contains("1 native")
+            && status("salt-minion").contains("Linked to localhost")
+    });
+    assert_has(
+        &run("salt -t 120 box state.apply motd"),
+        "salt-minion is provided by saltire-minion",
+    );
+    assert_eq!(run("cat /etc/motd"), "moved\n");
+    run("apt-get install --yes salt-minion; dpkg -s saltire-minion; salt-run manage.up");
+
+    run(
+        "echo 'nodegroups: {all: box}' > /etc/salt/master.d/new.conf; systemctl reload salt-master",
+    );
+    assert_ne!(
+        host.shell("echo '[' > /etc/salt/master.d/new.conf; systemctl reload salt-master").code,
+        0
+    );
+    run("rm /etc/salt/master.d/new.conf; systemctl is-active salt-master");
+
+    let stored = "find /etc/salt -type f | sort | xargs sha256sum";
+    let pid = "systemctl show --value -p MainPID salt-minion";
+    let (before, old) = (run(stored), run(pid));
+    let upgrade = format!(
+        "echo once >> /root/runs; dpkg -i /srv/salt/2/*.deb > /dev/null; \
+         while [ $({pid}) = {} ]; do sleep 0.1; done; echo upgraded",
+        old.trim()
+    );
+    let jid = run(&format!("salt --async box cmd.run '{upgrade}' | grep -o '[0-9]*$'"));
+    let result = || host.shell(&format!("salt-run --out=txt jobs.lookup_jid {jid}")).stdout;
+    wait_until("the upgrade's result is stored", || result().contains("upgraded"));
+    assert_eq!((result().as_str(), run("cat /root/runs").as_str()), ("box: upgraded\n", "once\n"));
+    assert!(run("dpkg-query -W saltire-minion").ends_with("-2\n"));
+
+    // A minion that no longer answers for itself is replaced.
+    run("mkdir /run/systemd/system/salt-minion.service.d; cd /run/systemd/system/salt-minion.service.d
+         printf '[Service]\\nWatchdogSec=5\\nWatchdogSignal=KILL\\nRestartSec=0\\n' > quick.conf
+         systemctl daemon-reload; systemctl restart salt-minion");
+    let stuck = run(pid);
+    run(&format!("kill -STOP {stuck}"));
+    wait_until("the watchdog has acted", || ![stuck.as_str(), "0\n"].contains(&run(pid).as_str()));
+
+    run(
+        "apt-get purge --yes 'saltire-*'; test -z \"$(pgrep -x salt-master)\"; test ! -e /usr/bin/salt",
+    );
+    assert_eq!(run(stored), before);
+    assert_has(&run("apt-get install --yes salt-minion; dpkg-query -W salt-minion"), "3008.9");
+}
+
+const SALTS_RPM: &str = r"
+    cd /tmp
+    printf '%s\n' 'Name: salt-minion' 'Version: 3008.9' 'Release: 0' 'Summary: none' 'License: none' \
+        '%description' '%install' 'install -D /dev/null %{buildroot}/etc/salt/minion' \
+        '%files' '%config(noreplace) /etc/salt/minion' > salt.spec
+    rpmbuild --quiet -bb --define '_rpmdir /tmp/salt' salt.spec
+    rpm -i --nodeps /tmp/salt/*/*.rpm
+    echo 'id: box' > /etc/salt/minion
+";
+
+#[test]
+fn the_rpms_and_the_tarball_run_a_state_and_leave_the_config() {
+    in_prepared_root("dnf.sh", || {
+        let out = tempfile::tempdir().unwrap();
+        build(out.path(), &["rpm", "tar"]);
+        let out = out.path().display();
+        let state = "--local state.single file.touch /tmp/made; rm /tmp/made";
+        sh(SALTS_RPM);
+        // This host's libraries are not in rpm's database, so dnf would look for them.
+        sh(&format!(
+            "! rpm -i --test {out}/1/*.rpm 2> /tmp/why; grep 'salt-minion conflicts' /tmp/why"
+        ));
+        sh(&format!(
+            "rpm -i --nodeps --replacefiles {out}/1/*.rpm; rpm -e salt-minion; /usr/bin/salt-call {state}"
+        ));
+        sh(&format!(
+            "rpm -U --nodeps {out}/2/*.rpm; rpm -q --whatprovides salt-minion | grep saltire-minion-.*-2"
+        ));
+        sh("rpm -e saltire-master saltire-minion saltire-common; test ! -e /usr/bin/salt");
+        sh("grep -x 'id: box' /etc/salt/minion; grep -x 'user: salt' /etc/salt/master");
+
+        sh(&format!(
+            "tar -C /usr/local --strip-components=1 -xf {out}/1/*.tar.gz; /usr/local/bin/salt-call {state}"
+        ));
+        sh(
+            "cd /usr/local/share; zgrep -q batch man/man1/salt.1.gz; bash -n bash-completion/completions/salt",
+        );
+        sh("systemd-analyze verify --man=no /usr/local/lib/systemd/system/salt-*.service");
+    });
+}
