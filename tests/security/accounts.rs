@@ -56,6 +56,7 @@ fn an_account_publishes_only_what_its_rules_allow() {
         ("salt -C 'I@password:a*' cmd.run uptime", "only exactly"),
         ("SUDO_USER=root salt web1 pillar.items", "does not let nobody"),
         ("salt web1 saltutil.find_job 1", "does not let nobody"),
+        ("salt web1 test.ping --return_kwargs '{filename: /etc/passwd}'", "only root"),
     ] {
         assert_refused(nobody(line), cause);
     }
@@ -78,6 +79,11 @@ fn an_account_sees_only_its_minions_and_cannot_manage_the_master() {
     let Some(nobody) = guest(&master, "nobody") else { return };
     let preview = nobody("salt --preview-target --out=json '*'").success();
     assert_eq!(preview.json(), list!["web1"]);
+    let slip = nobody("salt -L web1,web9 test.ping");
+    assert_has(&(slip.stdout + &slip.stderr), "web9");
+    let own = "$(salt --async web1 test.ping | grep -o '[0-9]*$')";
+    let asked = nobody(&format!("salt --out=json '*' saltutil.find_job {own}")).success();
+    assert!(asked.stdout.contains("web1") && !asked.stdout.contains("db1"), "{asked:?}");
     let jid = master.publish(&["web1", "test.echo", "private"]);
     for line in
         [format!("jobs.cancel {jid}"), format!("jobs.lookup_jid {jid}"), "event.send a/tag".into()]

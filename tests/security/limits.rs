@@ -34,6 +34,8 @@ fn a_file_past_a_limit_is_refused_by_that_limit() {
         ("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}".into(), "250"),
         ("{% for _ in range(99999) %}{{ 'x' * 99999 }}{% endfor %}".into(), "67108864 bytes"),
         ("{{ ('a' * 60) | regex_match('(a*)*(?=b)\\\\1c') }}".into(), "too many steps"),
+        ("{{ ('a' * 100000) | regex_replace('a', 'b' * 100000) }}".into(), "67108864 bytes"),
+        ("{{ ['a' * 100000] | json_query('[@,@]|' * 40 ~ '@') }}".into(), "5000000"),
         (hoard.into(), "more memory than the limit"),
     ] {
         minion.write("srv/salt/hostile.sls", &source);

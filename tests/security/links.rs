@@ -15,12 +15,16 @@ const DAEMON: u32 = 1;
 const LISTING: &str = "find precious -printf '%p %U %m %s %T@\\n' | sort; cat precious/file";
 
 /// Each works on the folder `home/app`, or on the `file` in it.
-const STATES: [&str; 11] = [
+const STATES: [&str; 15] = [
     "file.managed: [name: %/file, contents: 'new #', user: daemon, mode: '0666']",
     "file.managed: [name: %/file, replace: false, user: daemon, mode: '06#0']",
     "file.managed: [name: %/new#/file, contents: new, makedirs: true]",
     "file.append: [name: %/file, text: 'more #']",
     "file.replace: [name: %/file, pattern: '$', repl: x]",
+    "module.run: [file.replace: [%/file, '$', x]]",
+    "module.run: [file.append: [%/file, more]]",
+    "file.hardlink: [name: %/hard#, target: %/file]",
+    "archive.extracted: [name: %, source: 'salt://site.tar', enforce_toplevel: false, overwrite: true, user: daemon]",
     "file.touch: [name: %/file]",
     "file.directory: [name: %, user: daemon, mode: '07#0']",
     "file.recurse: [name: %, source: 'salt://site', user: daemon]",
@@ -37,7 +41,7 @@ fn minion_with_a_user() -> Option<Node> {
     let minion = Fleet::new().keyless_minion(Saltire, "solo", "file_client: local");
     minion.write("srv/salt/site/file", "served\n");
     let set_up = "mkdir -p home/app precious; echo secret > precious/file; touch precious/other home/app/file
-                  chown -R daemon home";
+                  chown -R daemon home; tar -C srv/salt/site -cf srv/salt/site.tar file";
     minion.shell(set_up).run().success();
     Some(minion)
 }
