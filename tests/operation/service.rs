@@ -37,7 +37,7 @@ fn a_reload_takes_up_new_settings_and_drops_no_link() {
         master.shell(&format!("salt --out=txt -N front {words}")).run().success().stdout
     };
     assert_eq!(ask(&master, "cp.get_file_str salt://motd"), "web: moved\n");
-    assert_has(&ask(&master, "pillar.items"), "red");
+    assert_has(&ask(&master, "pillar.items"), "colour");
     ask(&master, "event.send poke");
     wait_until("the new reactor has run", || master.root().join("reacted").exists());
 

@@ -9,6 +9,8 @@ use crate::daemons::pair;
 use crate::support::Implementation::{self, Salt, Saltire};
 use crate::support::{Fleet, Node, Port, assert_has, available, wait_until};
 
+const KEYS: &str = "salt-key -L; cd etc/salt/pki/master; cat master.p* minions/*";
+
 fn say(node: &Node, line: &str) -> String {
     node.shell(line).run().success().stdout
 }
@@ -35,7 +37,7 @@ fn take_over_and_go_back(salt: Implementation) {
         let cached = say(&master, cached);
         cached.contains("front") && cached.contains("mined")
     });
-    let keys = say(&master, "salt-key -F");
+    let keys = say(&master, KEYS);
 
     minion.stop();
     master.stop();
@@ -48,7 +50,7 @@ fn take_over_and_go_back(salt: Implementation) {
     let works = |master: &Node, minion: &Node| {
         master.wait_for(&[minion]);
         assert_has(&say(master, "salt -G role:front schedule.list"), "nightly");
-        assert_eq!(say(master, "salt-key -F"), keys);
+        assert_eq!(say(master, KEYS), keys);
     };
     minion.start();
     works(&master, &minion);

@@ -140,7 +140,7 @@ fn a_disabled_module_is_out_of_reach_by_every_way() {
     );
     for sls in ["state", "template", "condition", "module"] {
         let output = minion.run("salt-call", &["state.apply", sls]);
-        assert_ne!(output.code, 0, "{output:?}");
+        assert_has(&(output.stdout + &output.stderr), "`disable_modules`");
     }
     assert!(tally.runs().is_empty());
     minion.run("salt-call", &["test.ping"]).success();

@@ -142,7 +142,7 @@ fn a_master_that_runs_out_of_descriptors_recovers() {
     let crowd: Vec<_> = (0..100).map(|_| connect()).collect();
     master.wait_for_log("Cannot accept a connection: Too many open files");
     drop(crowd);
-    master.run("salt", &["web", "cmd.run", "true"]).success();
+    master.run("salt", &["web", "cmd.run", "/bin/true"]).success();
     assert!(!master.log().contains("Lost the link"), "{}", master.log());
 }
 

@@ -26,7 +26,7 @@ const STATES: [&str; 15] = [
     "file.hardlink: [name: %/hard#, target: %/file]",
     "archive.extracted: [name: %, source: 'salt://site.tar', enforce_toplevel: false, overwrite: true, user: daemon]",
     "file.touch: [name: %/file]",
-    "file.directory: [name: %, user: daemon, mode: '07#0']",
+    "file.directory: [name: %, user: daemon, mode: '07#0', follow_symlinks: true]",
     "file.recurse: [name: %, source: 'salt://site', user: daemon]",
     "file.symlink: [name: %/link#, target: /]",
     "file.copy: [name: %/copy#, source: %/file]",

@@ -42,7 +42,7 @@ fn a_file_gives_the_clean_files_result_however_it_was_saved() {
         ] {
             let output = highstate(&minion, path, &saved);
             let is_refused =
-                output.code != 0 && output.stdout.contains("UTF-16") && saved.contains(&0);
+                output.code != 0 && format!("{output:?}").contains("UTF-16") && saved.contains(&0);
             let name =
                 output.json().get("local").and_then(|it| it.as_map()?[0].get("name")).cloned();
             assert!(
@@ -74,9 +74,10 @@ fn a_file_with_nothing_in_it_adds_nothing() {
         highstate(&minion, "etc/salt/minion.d/more.conf", empty.as_bytes()).success();
         minion.write("srv/pillar/site.sls", empty);
         minion.write("srv/salt/site.sls", empty);
-        for call in [&["pillar.items"][..], &["state.apply", "site"]] {
+        // As in Salt, a run of no states has failed.
+        for (call, code) in [(&["pillar.items"][..], 0), (&["state.apply", "site"], 1)] {
             let output = minion.command("salt-call").args(["--out=json"]).args(call).run();
-            assert_eq!(output.success().json(), Value::from(map! { "local" => map! {} }));
+            assert_eq!(output.exits_with(code).json(), Value::from(map! { "local" => map! {} }));
         }
     }
 }

@@ -46,10 +46,11 @@ pub fn names(folder: &Path) -> io::Result<Vec<String>> {
     names.filter_map(Result::transpose).collect()
 }
 
-/// Makes a folder with `mode`, if it is missing. Missing parents get the usual mode.
+/// Makes a folder with `mode`, if it is missing. Whatever the umask, others cannot write its new parents.
 pub fn make_folder(folder: &Path, mode: u32) -> io::Result<()> {
-    folder.parent().map_or(Ok(()), fs::create_dir_all).map_err(at(folder))?;
-    DirBuilder::new().recursive(true).mode(mode).create(folder).map_err(at(folder))
+    let make = |path, mode| DirBuilder::new().recursive(true).mode(mode).create(path);
+    folder.parent().map_or(Ok(()), |parent| make(parent, 0o755)).map_err(at(folder))?;
+    make(folder, mode).map_err(at(folder))
 }
 
 /// Replaces a file, and returns once the new content would survive a power cut.

@@ -95,7 +95,7 @@ fn stored_id(file: &Path) -> Result<Option<String>, Error> {
 }
 
 fn store_id(file: &Path, id: &str) -> io::Result<()> {
-    file.parent().map(fs::create_dir_all).transpose()?;
+    file.parent().map(|folder| crate::disk::make_folder(folder, 0o755)).transpose()?;
     disk::write(file, id.as_bytes(), 0o644)
 }
 

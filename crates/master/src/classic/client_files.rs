@@ -14,7 +14,7 @@ use saltire_value::{Value, msgpack};
 pub struct ClientFiles {
     /// Whoever can read its file is the master's user.
     key: String,
-    files: [PathBuf; 2],
+    files: [PathBuf; 3],
 }
 
 impl ClientFiles {
@@ -22,10 +22,12 @@ impl ClientFiles {
         let key = SharedKey::generate().to_text();
         let key_file = config.cachedir.join(format!(".{}_key", user_name(Uid::effective())));
         disk::write_cache(&key_file, key.as_bytes())?;
-        // Salt's clients take the presence of this file to mean that a master is running.
-        let sign_of_life = config.sock_dir.join("publish_pull.ipc");
-        disk::write_cache(&sign_of_life, b"")?;
-        Ok(Self { key, files: [key_file, sign_of_life] })
+        // Salt's clients, and its API, take the presence of these to mean that a master is running.
+        let [for_clients, for_api] =
+            ["publish_pull.ipc", "workers.ipc"].map(|name| config.sock_dir.join(name));
+        disk::write_cache(&for_clients, b"")?;
+        disk::write_cache(&for_api, b"")?;
+        Ok(Self { key, files: [key_file, for_clients, for_api] })
     }
 
     pub fn is_key(&self, key: &[u8]) -> bool {

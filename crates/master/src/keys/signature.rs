@@ -37,7 +37,7 @@ impl KeyAdmin<'_> {
         let signature = Endorsement::signature(&self.signing_key(signing)?, &public, algorithm);
         let signature = signature.map_err(io::Error::other)?;
 
-        fs::create_dir_all(folder).map_err(disk::at(folder))?;
+        disk::make_folder(folder, 0o755)?;
         disk::write_new(&file, signature.as_bytes(), 0o400)
     }
 

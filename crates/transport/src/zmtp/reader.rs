@@ -107,6 +107,8 @@ impl Reader {
             self.buffer = BytesMut::new();
         }
         loop {
+            // A task that has used up its turn can read nothing more until it has yielded.
+            tokio::task::coop::consume_budget().await;
             self.readable().await?;
             self.buffer.reserve(self.buffer.len().min(1 << 20).max(self.appetite));
             // Unlike `try_read_buf`, this takes a short read to mean that there is no more.

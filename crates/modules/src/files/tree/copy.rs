@@ -79,11 +79,13 @@ impl Copier<'_> {
             if holds(dest, source_path) || holds(source_path, dest) {
                 return Err(io::Error::other("One lies inside the other"));
             }
+            let pinned = Pinned::name(dest.components().as_path())?;
+            let beside = pinned.path();
             // Nobody else can reach the copy until it has its owners and its modes.
             let room = tempfile::Builder::new()
                 .prefix(".saltire-")
                 .permissions(Bits::from_mode(0o700))
-                .tempdir_in(dest.parent().unwrap_or(dest))?;
+                .tempdir_in(beside.parent().unwrap_or(&beside))?;
             let held = Entry::at(room.path(), false).open(OFlags::RDONLY | OFlags::DIRECTORY)?;
             let copy = inside(&held, Path::new("copy"));
             self.copy(source, copy, 0)?;
