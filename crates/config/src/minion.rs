@@ -189,6 +189,13 @@ options! {
 }
 
 impl MinionConfig {
+    /// The `proxy_*` options, as other programs take them.
+    pub fn proxy_url(&self) -> Option<String> {
+        let login = self.proxy_username.as_ref().zip(self.proxy_password.as_ref());
+        let login = login.map(|(user, password)| format!("{user}:{password}@")).unwrap_or_default();
+        Some(format!("http://{login}{}:{}", self.proxy_host.as_ref()?, self.proxy_port?))
+    }
+
     /// Reads `minion` and what it includes. `overrides`, from flags, win over the files.
     ///
     /// An id derived from the host's name is written to the `minion_id` file.

@@ -12,7 +12,7 @@ mod twister;
 
 pub use error::{Error, Result};
 pub use host::{CallError, File, Functions, Script, Tree};
-pub use jinja::{Outliner, from_base64, implied_options, merge_data, places};
+pub use jinja::{Outliner, implied_options, merge_data, places};
 pub use pipe::{Pipe, RENDERERS, shebang};
 pub use renderer::{Document, Renderer, Sls, Source};
 pub use twister::Twister;

@@ -1,7 +1,7 @@
 //! The stored signature of the master's public key, for `master_use_pubkey_signature`.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use saltire_config::disk;
 use saltire_minion::key_pair;

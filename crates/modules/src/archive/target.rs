@@ -14,9 +14,9 @@ use rustix::fs::{self as at, AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
 use super::Kind;
+use crate::files::MAX_LINKS;
 use crate::files::{Entry, kind, tree};
 
-const MAX_LINKS: usize = 40;
 const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
 
 pub(crate) struct Target {

@@ -7,7 +7,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac::{EagerHash, Hmac, KeyInit, Mac};
 use saltire_config::HashType;
-use saltire_value::Value;
+use saltire_value::{Value, python};
 
 use crate::error::fail;
 use crate::files::{hash_of, replace};
@@ -96,14 +96,13 @@ fn base64_b64decode(instr: Content) -> Result<Value> {
 }
 
 fn decoded(encoded: &Content) -> Result<Vec<u8>> {
-    saltire_render::from_base64(&encoded.0).map_or_else(|| fail("Incorrect padding"), Ok)
+    python::from_base64(encoded.0.iter().copied()).or_else(|_| fail("Incorrect padding"))
 }
 
 /// A text in base64, in lines of 76 characters that each end with a line break.
 #[function(quick)]
 fn base64_encodestring(instr: Content) -> String {
-    const BYTES_PER_LINE: usize = 57;
-    instr.0.chunks(BYTES_PER_LINE).map(|line| BASE64_STANDARD.encode(line) + "\n").collect()
+    python::base64_lines(&instr.0).collect()
 }
 
 /// A file in base64, as `hashutil.base64_encodestring` gives it.

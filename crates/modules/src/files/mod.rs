@@ -42,7 +42,7 @@ pub(crate) use self::flags::Flags;
 pub use self::gzip::{gunzip, gzip};
 pub(crate) use self::http::Http;
 pub(crate) use self::permissions::{Entry, Mode, Permissions, kind, make_folders, private_folder};
-pub(crate) use self::replace::{install, put_in_place, replace};
+pub(crate) use self::replace::{MAX_LINKS, install, put_in_place, replace};
 pub use self::roots::{ANY_ENVIRONMENT, Chunk, Found, Roots, leads_down};
 pub(crate) use self::selection::Selection;
 pub use self::serializers::check_serializer;

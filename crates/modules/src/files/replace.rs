@@ -18,7 +18,7 @@ use crate::error::os_error;
 use crate::{Error, Result};
 
 /// The kernel's limit on the links in one path.
-pub(super) const MAX_LINKS: usize = 40;
+pub(crate) const MAX_LINKS: usize = 40;
 
 /// The kernel's limit on an extended attribute, and on the list of them.
 const MAX_ATTRIBUTE: usize = 65_536;

@@ -37,6 +37,7 @@ pub(crate) use argument::{any_number, one_or_many};
 pub(crate) use binding::check_keywords;
 pub use binding::{Arguments, Bound};
 pub use callable::Callable;
+pub(crate) use parameters::signatures;
 pub use parameters::{Args, Kwargs, Named, Parameter, ParameterKind, Parameters, Signature};
 pub use refusals::Refusals;
 pub use registry::Registry;

@@ -119,6 +119,19 @@ pub trait Signature {
     }
 }
 
+/// Declares each `Name(takes_others) = "names";` as a [`Signature`] without defaults.
+macro_rules! signatures {
+    ($($signature:ident($others:literal) = $names:literal;)*) => {$(
+        pub(crate) struct $signature;
+
+        impl $crate::function::Signature for $signature {
+            const NAMES: &str = $names;
+            const TAKES_OTHERS: bool = $others;
+        }
+    )*};
+}
+pub(crate) use signatures;
+
 /// The parameters of `S`, gathered by name.
 pub struct Named<S> {
     pub keywords: Kwargs,

@@ -13,11 +13,9 @@ use sha2::{Digest, Sha256};
 
 use super::lock;
 use super::program::Git;
+use crate::files::MAX_LINKS;
 use crate::files::leads_down;
 use crate::{Error, Result};
-
-/// As in Linux.
-const MAX_LINKS: usize = 40;
 
 /// How many paths the listings that a process remembers may have in all.
 const MAX_REMEMBERED: usize = 500_000;

@@ -27,7 +27,6 @@ use saltire_value::{Map, python};
 use self::facts::Facts;
 pub use self::facts::implied_options;
 use self::failure::Failure;
-pub use self::filters::from_base64;
 use self::loader::{Imports, Library};
 pub use self::merging::merge_data;
 use self::salt::Salt;

@@ -10,15 +10,15 @@ use crate::{Context, Error, Result, system};
 /// One run of a program. It never goes through a shell.
 #[derive(Clone)]
 pub(crate) struct Program<'a> {
-    context: &'a Context,
-    words: Vec<String>,
+    pub(in crate::execution) context: &'a Context,
+    pub(in crate::execution) words: Vec<String>,
     /// Those of `cmd.run_all`.
-    options: Map,
-    env: Map,
+    pub(in crate::execution) options: Map,
+    pub(in crate::execution) env: Map,
 }
 
 pub(crate) struct Finished {
-    pid: u32,
+    pub(in crate::execution) pid: u32,
     pub(crate) retcode: i32,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
@@ -44,7 +44,7 @@ impl<'a> Program<'a> {
         self
     }
 
-    pub(crate) fn env(mut self, variables: Map) -> Self {
+    pub(crate) fn env(mut self, variables: impl IntoIterator<Item = (Value, Value)>) -> Self {
         self.env.extend(variables);
         self
     }
@@ -70,6 +70,11 @@ impl<'a> Program<'a> {
 impl Finished {
     pub(crate) fn succeeded(&self) -> bool {
         self.retcode == 0
+    }
+
+    /// Its complaint, if it failed.
+    pub(crate) fn failure(&self) -> Option<String> {
+        (!self.succeeded()).then(|| self.complaint())
     }
 
     /// What it gave as the cause of its failure.

@@ -11,7 +11,7 @@ use super::url::redact;
 use crate::error::{fail, warn_unused};
 use crate::execution::cmd::{Finished, Program, RunAs, split_words};
 use crate::files::{Client, Mode, Permissions, expand_user, install, paths, private_folder};
-use crate::function::{Kwargs, Named, Signature, any_number};
+use crate::function::{Kwargs, Named, any_number, signatures};
 use crate::{Context, Error, Result};
 
 /// The key's path is in a variable, so that it never is shell text. A host that is not known yet is
@@ -19,27 +19,16 @@ use crate::{Context, Error, Result};
 const SSH_COMMAND: &str = "ssh -oStrictHostKeyChecking=accept-new -oPasswordAuthentication=no \
     -oKbdInteractiveAuthentication=no -i \"$GIT_IDENTITY\"";
 
-/// The parameters that end a function's list.
-macro_rules! signatures {
-    ($($signature:ident = $names:literal;)*) => {$(
-        pub(crate) struct $signature;
-
-        impl Signature for $signature {
-            const NAMES: &str = $names;
-            const TAKES_OTHERS: bool = false;
-        }
-    )*};
-}
-
+// The parameters that end a function's list.
 signatures! {
-    AsUser = "user password output_encoding";
-    Plain = "user password ignore_retcode output_encoding";
-    WithOpts = "opts git_opts user password ignore_retcode output_encoding";
-    WithKey = "opts git_opts user password identity ignore_retcode saltenv output_encoding";
-    WithLogin = "opts git_opts user password identity https_user https_pass ignore_retcode saltenv \
+    AsUser(false) = "user password output_encoding";
+    Plain(false) = "user password ignore_retcode output_encoding";
+    WithOpts(false) = "opts git_opts user password ignore_retcode output_encoding";
+    WithKey(false) = "opts git_opts user password identity ignore_retcode saltenv output_encoding";
+    WithLogin(false) = "opts git_opts user password identity https_user https_pass ignore_retcode saltenv \
         output_encoding";
-    Login = "user password identity https_user https_pass ignore_retcode output_encoding saltenv";
-    StateLogin = "user password identity https_user https_pass output_encoding";
+    Login(false) = "user password identity https_user https_pass ignore_retcode output_encoding saltenv";
+    StateLogin(false) = "user password identity https_user https_pass output_encoding";
 }
 
 #[derive(Clone)]

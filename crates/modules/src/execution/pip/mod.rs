@@ -14,7 +14,7 @@ pub(crate) use self::program::{Packages, Pip};
 pub(crate) use self::requirement::Requirement;
 use self::version::Stage;
 pub(crate) use self::version::Version;
-use crate::function::{Function, Named, Signature};
+use crate::function::{Function, Named, signatures};
 use crate::{Context, Result, function, functions};
 
 pub fn functions() -> Vec<Function<Context>> {
@@ -31,18 +31,6 @@ pub fn functions() -> Vec<Function<Context>> {
         list_all_versions,
         normal_name,
     ]
-}
-
-/// Each function's parameters, and whether it hands others to `cmd.run_all`.
-macro_rules! signatures {
-    ($($signature:ident($others:literal) = $names:literal;)*) => {$(
-        pub(crate) struct $signature;
-
-        impl Signature for $signature {
-            const NAMES: &str = $names;
-            const TAKES_OTHERS: bool = $others;
-        }
-    )*};
 }
 
 signatures! {

@@ -202,8 +202,5 @@ fn proxy(config: &MinionConfig, given: Value) -> Option<String> {
     if given.is_truthy() || given.as_bool().is_some() {
         return given.is_truthy().then(|| python::str(&given));
     }
-    let (host, port) = config.proxy_host.as_ref().zip(config.proxy_port)?;
-    let login = config.proxy_username.as_ref().zip(config.proxy_password.as_ref());
-    let login = login.map(|(user, password)| format!("{user}:{password}@")).unwrap_or_default();
-    Some(format!("http://{login}{host}:{port}"))
+    config.proxy_url()
 }

@@ -5,49 +5,19 @@ use std::path::Path;
 
 use saltire_value::{Map, Value, map};
 
+use crate::execution::cmd::{Finished, Program};
 use crate::function::{Arguments, Kwargs};
 use crate::{Context, Error, Result, system};
 
-/// One run of a program. It never goes through a shell.
-pub(super) struct Tool<'a> {
-    context: &'a Context,
-    words: Vec<String>,
-    /// Those of `cmd.run_all`.
-    options: Map,
-    env: Map,
-}
-
-pub(super) struct Output {
-    pid: Value,
-    pub(super) retcode: i64,
-    pub(super) stdout: String,
-    pub(super) stderr: String,
-}
-
-impl<'a> Tool<'a> {
-    pub(super) fn new(context: &'a Context, program: &str) -> Self {
-        let options = map! { "python_shell" => false, "output_loglevel" => "trace" };
-        Self { context, words: vec![program.to_owned()], options, env: Map::new() }
-    }
-
-    pub(super) fn args(mut self, words: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        self.words.extend(words.into_iter().map(|word| word.as_ref().to_owned()));
-        self
-    }
-
-    pub(super) fn option(mut self, name: &str, value: impl Into<Value>) -> Self {
-        self.options.insert(name, value);
-        self
+impl<'a> Program<'a> {
+    pub(super) fn for_packages(context: &'a Context, program: &str) -> Self {
+        Self::new(context, program)
+            .options(map! { "python_shell" => false, "output_loglevel" => "trace" })
     }
 
     /// Its failure is an answer, so it is not logged and does not fail the job.
     pub(super) fn may_fail(self) -> Self {
         self.option("ignore_retcode", true)
-    }
-
-    pub(super) fn env(mut self, variables: impl IntoIterator<Item = (Value, Value)>) -> Self {
-        self.env.extend(variables);
-        self
     }
 
     /// Adds the variables that the setting `system-environment` has for `pkg` and for `module`.
@@ -70,15 +40,16 @@ impl<'a> Tool<'a> {
         Ok(self)
     }
 
-    pub(super) fn run(&self) -> Result<Output> {
+    /// Runs it through `cmd.run_all`, which a site may have replaced.
+    pub(super) fn call(&self) -> Result<Finished> {
         let mut keyword = self.options.clone();
         keyword.insert("env", self.env.clone());
         let arguments = Arguments { positional: vec![self.words.iter().collect()], keyword };
         let report = self.context.call("cmd.run_all", arguments)?;
         let mut report = Kwargs(report.into_map().unwrap_or_default());
-        Ok(Output {
-            pid: report.take("pid")?,
-            retcode: report.take("retcode")?,
+        Ok(Finished {
+            pid: report.take::<Option<i64>>("pid")?.unwrap_or(0) as u32,
+            retcode: report.take::<i64>("retcode")? as i32,
             stdout: report.take("stdout")?,
             stderr: report.take("stderr")?,
         })
@@ -86,26 +57,11 @@ impl<'a> Tool<'a> {
 
     /// What it prints, if it succeeds.
     pub(super) fn read(&self) -> Result<String> {
-        let output = self.run()?;
-        match output.complaint() {
+        let output = self.call()?;
+        match output.failure() {
             Some(cause) => Err(Error::Execution(format!("'{}' failed: {cause}", self.words[0]))),
             None => Ok(output.stdout),
         }
-    }
-}
-
-impl Output {
-    /// Why it failed, if it did.
-    pub(super) fn complaint(&self) -> Option<String> {
-        let said = [&self.stderr, &self.stdout].into_iter().find(|text| !text.is_empty());
-        let status = || format!("It exited with status {}", self.retcode);
-        (self.retcode != 0).then(|| said.cloned().unwrap_or_else(status))
-    }
-}
-
-impl From<Output> for Value {
-    fn from(Output { pid, retcode, stdout, stderr }: Output) -> Self {
-        map! { "pid" => pid, "retcode" => retcode, "stdout" => stdout, "stderr" => stderr }.into()
     }
 }
 

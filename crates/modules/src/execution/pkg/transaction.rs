@@ -1,7 +1,7 @@
 use saltire_output::{Outputter, Style};
 use saltire_value::{Map, map};
 
-use super::tool::Output;
+use crate::execution::cmd::Finished;
 use crate::{Error, Result};
 
 /// What came of running a package manager. One that fails may still have changed something.
@@ -19,7 +19,7 @@ impl Transaction {
         Self { changes, trouble }
     }
 
-    pub(super) fn of_upgrade(changes: Map, output: Output) -> Self {
+    pub(super) fn of_upgrade(changes: Map, output: Finished) -> Self {
         let summary = "Problem encountered upgrading packages";
         let trouble = (output.retcode != 0).then(|| (summary, map! { "result" => output }));
         Self { changes, trouble }

@@ -41,7 +41,7 @@ impl Minion {
         }
         if chunk.is_set("reload_pillar") {
             let pillar = self.context.fresh_pillar(&self.pillar)?;
-            if let Some(errors) = pillar.get("_errors") {
+            if let Some(errors) = pillar.get(saltire_render::pillar::ERRORS) {
                 return Err(Error::Execution(python::str(errors)));
             }
             self.context.set_pillar(pillar);

@@ -40,7 +40,9 @@ pub(super) fn autoload(session: &Session, matches: &Matches) -> Result<()> {
         job.refresh_grains()?;
         context.set_grains(job.grains()?);
         let pillar = job.fresh_pillar(&session.request.pillar_query(job))?;
-        if let Some(errors) = pillar.get("_errors").filter(|_| !session.request.force) {
+        if let Some(errors) =
+            pillar.get(saltire_render::pillar::ERRORS).filter(|_| !session.request.force)
+        {
             let errors = python::str(errors);
             return Err(Error::Execution(format!(
                 "With the new grains, the pillar fails: {errors}"

@@ -68,8 +68,9 @@ impl<'a> Session<'a> {
         };
         let context = job.derive(request.config(job)?);
         let pillar = job.fresh_pillar(&request.pillar_query(job))?;
-        if let Some(errors) =
-            pillar.get("_errors").filter(|errors| errors.is_truthy() && !request.force)
+        if let Some(errors) = pillar
+            .get(saltire_render::pillar::ERRORS)
+            .filter(|errors| errors.is_truthy() && !request.force)
         {
             let heading = "Pillar failed to render with the following messages:".into();
             let errors = errors.one_or_many();

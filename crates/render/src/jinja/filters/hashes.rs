@@ -15,7 +15,8 @@ use super::{Filters, bytes, decoded, failure, plain};
 pub(super) const FILTERS: Filters = &[
     plain!("base64_encode", |value| STANDARD.encode(bytes(&value)?)),
     plain!("base64_decode", |value| &Data::text_or_bytes(
-        from_base64(bytes(&value)?).ok_or_else(|| failure("Incorrect padding"))?
+        python::from_base64(bytes(&value)?.iter().copied())
+            .map_err(|_| failure("Incorrect padding"))?
     )),
     plain!("md5", |value| digest("md5", bytes(&value)?)?),
     plain!("sha1", |value| digest("sha1", bytes(&value)?)?),
@@ -49,11 +50,6 @@ pub(super) fn digest(name: &str, content: impl Read) -> Result<String> {
         _ => fail!("Invalid hash type: {name}"),
     };
     digest.map_err(failure)
-}
-
-/// As Python decodes: it skips what is not base64, and stops at the first whole padding.
-pub fn from_base64(text: &[u8]) -> Option<Vec<u8>> {
-    python::from_base64(text.iter().copied()).ok()
 }
 
 fn signature(message: &Value, secret: &Value) -> Result<Vec<u8>> {

@@ -23,8 +23,6 @@ use saltire_jinja::{
     Args, Dict, Environment, Error, ErrorKind, Result, Session, Value, error, fail,
 };
 
-pub use self::hashes::from_base64;
-
 type Filters = &'static [(&'static str, fn(&Session, Value, Args) -> Result<Value>)];
 
 pub(super) fn install(environment: &mut Environment) {

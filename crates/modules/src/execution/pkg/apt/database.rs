@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use saltire_value::{Map, Value, map};
 
 use super::Apt;
+use crate::execution::cmd::Program;
 use crate::execution::pkg::packages::{Cached, Stamp};
-use crate::execution::pkg::tool::Tool;
 use crate::execution::pkg::{Packages, Status, Target};
 use crate::{Error, Result};
 
@@ -79,8 +79,10 @@ impl Apt<'_> {
         })
     }
 
-    fn query(&self, format: &str, names: &[String]) -> Tool<'_> {
-        Tool::new(self.context, "dpkg-query").args(["--show", "--showformat", format]).args(names)
+    fn query(&self, format: &str, names: &[String]) -> Program<'_> {
+        Program::for_packages(self.context, "dpkg-query")
+            .args(["--show", "--showformat", format])
+            .args(names)
     }
 
     fn parse_database(&self, listing: &str) -> Database {
@@ -108,7 +110,9 @@ impl Apt<'_> {
 
     pub(super) fn read_archive(&self, file: &str) -> Result<Target> {
         let format = "--showformat=${Package} ${Architecture} ${Version}";
-        let output = Tool::new(self.context, "dpkg-deb").args([format, "--show", file]).run()?;
+        let output = Program::for_packages(self.context, "dpkg-deb")
+            .args([format, "--show", file])
+            .call()?;
         let [name, arch, version] = crate::system::words(&output.stdout)[..] else {
             let cause = output.stderr;
             return Err(Error::Execution(format!("Unable to get info for {file}: {cause}")));
@@ -118,8 +122,8 @@ impl Apt<'_> {
     }
 
     pub(super) fn list_files(&self, names: &[String]) -> Result<Value> {
-        let found = self.query("${db:Status-Status} ${binary:Package}\n", names).run()?;
-        if let Some(cause) = found.complaint() {
+        let found = self.query("${db:Status-Status} ${binary:Package}\n", names).call()?;
+        if let Some(cause) = found.failure() {
             return Ok(format!("Error:  {cause}").into());
         }
         let installed: Vec<_> =
@@ -127,7 +131,10 @@ impl Apt<'_> {
         let mut files = BTreeSet::new();
         // In batches, so that the output of a whole system is not cut short.
         for batch in installed.chunks(100) {
-            let listing = Tool::new(self.context, "dpkg-query").args(["-L"]).args(batch).read()?;
+            let listing = Program::for_packages(self.context, "dpkg-query")
+                .args(["-L"])
+                .args(batch)
+                .read()?;
             files.extend(listing.lines().filter(|line| !line.is_empty()).map(str::to_owned));
         }
         let files: Value = files.into_iter().collect();
@@ -136,8 +143,8 @@ impl Apt<'_> {
 
     pub(super) fn describe(&self, names: &[String]) -> Result<Map> {
         let format = DETAILS.map(|(_, field)| format!("${{{field}}}")).join("\x01") + "\x02";
-        let output = self.query(&format, names).run()?;
-        match output.complaint() {
+        let output = self.query(&format, names).call()?;
+        match output.failure() {
             None => Ok(output.stdout.split('\x02').filter_map(details).collect()),
             Some(_) if self.options.failhard == Some(false) => Ok(Map::new()),
             Some(cause) => Err(Error::during("Error getting packages information")(cause)),

@@ -38,7 +38,7 @@ impl Apt<'_> {
             // dpkg passes over a package that it has never seen, so apt has to introduce it.
             None => {
                 let exactly = ["-o", "APT::Cmd::Pattern-Only=true", "hold", name];
-                self.tool("apt-mark")?.args(exactly).run()?;
+                self.tool("apt-mark")?.args(exactly).call()?;
             }
         }
         Ok(match self.selection(name)?.as_deref() {

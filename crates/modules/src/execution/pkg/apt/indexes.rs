@@ -51,7 +51,7 @@ impl Apt<'_> {
         if output.retcode != 0 && output.stdout.contains("Timed out after") {
             output = run_when_unlocked(&update()?)?;
         }
-        output.complaint().map_or(Ok(output.stdout), |cause| Err(Error::Execution(cause)))
+        output.failure().map_or(Ok(output.stdout), |cause| Err(Error::Execution(cause)))
     }
 
     pub(super) fn default_release(&self) -> impl Iterator<Item = String> {
@@ -93,7 +93,7 @@ impl Apt<'_> {
             }
             return Ok(offers);
         }
-        let listing = self.tool("apt-cache")?.args(["show"]).args(names).may_fail().run()?.stdout;
+        let listing = self.tool("apt-cache")?.args(["show"]).args(names).may_fail().call()?.stdout;
         for stanza in listing.split("\n\n") {
             let field = |name| stanza.lines().find_map(|line| line.strip_prefix(name));
             if let Some((name, version)) = field("Package: ").zip(field("Version: ")) {
@@ -107,8 +107,8 @@ impl Apt<'_> {
     pub(super) fn simulate_upgrade(&self) -> Result<IndexMap<String, String>> {
         let is_full = self.options.dist_upgrade.unwrap_or(true);
         let action = ["--just-print", if is_full { "dist-upgrade" } else { "upgrade" }];
-        let output = self.tool("apt-get")?.args(action).args(self.default_release()).run()?;
-        if let Some(cause) = output.complaint() {
+        let output = self.tool("apt-get")?.args(action).args(self.default_release()).call()?;
+        if let Some(cause) = output.failure() {
             return Err(Error::during("Failed to get upgrades")(cause));
         }
         let upgrade = |line: &str| {

@@ -17,9 +17,9 @@ use saltire_value::{Map, Value};
 use self::options::Options;
 pub(super) use self::repositories::{AptRepositories, Key, Keyring};
 use super::provider::{Offers, osarch};
-use super::tool::{Output, Tool};
 use super::version::Scheme;
 use super::{Hold, Installation, Packages, Provider, Purpose, Status, Target, Transaction};
+use crate::execution::cmd::{Finished, Program};
 use crate::function::Kwargs;
 use crate::{Context, Result};
 
@@ -50,8 +50,8 @@ impl<'a> Apt<'a> {
         Self::new(context, &[], Kwargs(Map::new()))
     }
 
-    fn tool(&self, program: &str) -> Result<Tool<'a>> {
-        let tool = Tool::new(self.context, program).configured_for("aptpkg")?;
+    fn tool(&self, program: &str) -> Result<Program<'a>> {
+        let tool = Program::for_packages(self.context, program).configured_for("aptpkg")?;
         let unattended = UNATTENDED.map(|(name, value)| (name.into(), value.into()));
         Ok(tool.env(unattended).env(self.options.env.clone()))
     }
@@ -64,10 +64,10 @@ impl<'a> Apt<'a> {
 }
 
 /// Runs a program again for as long as another holds its lock.
-fn run_when_unlocked(tool: &Tool) -> Result<Output> {
+fn run_when_unlocked(tool: &Program) -> Result<Finished> {
     let (start, mut pause) = (Instant::now(), Duration::from_secs(1));
     loop {
-        let output = tool.run()?;
+        let output = tool.call()?;
         let is_locked = output.retcode != 0 && output.stderr.contains("Could not get lock");
         if !is_locked || start.elapsed() > LOCK_LIMIT {
             return Ok(output);
@@ -139,7 +139,7 @@ impl Provider for Apt<'_> {
     }
 
     fn owner(&self, path: &str) -> Result<String> {
-        let found = Tool::new(self.context, "dpkg").args(["-S", path]).run()?.stdout;
+        let found = Program::for_packages(self.context, "dpkg").args(["-S", path]).call()?.stdout;
         let line = found.lines().find(|line| !line.contains("diversion ")).unwrap_or_default();
         Ok(line.split(':').next().unwrap_or_default().to_owned())
     }

@@ -3,8 +3,8 @@
 use saltire_value::{Map, map};
 
 use super::{Apt, run_when_unlocked};
+use crate::execution::cmd::{Finished, Program};
 use crate::execution::pkg::installation::{Plan, Step};
-use crate::execution::pkg::tool::{Output, Tool};
 use crate::execution::pkg::{Installation, Provider, Sources, Status, Target, Transaction};
 use crate::function::Kwargs;
 use crate::{Error, Result};
@@ -12,7 +12,7 @@ use crate::{Error, Result};
 const REMOVAL_FAILED: &str = "Problem encountered removing package(s)";
 
 impl Apt<'_> {
-    fn apt_get(&self) -> Result<Tool<'_>> {
+    fn apt_get(&self) -> Result<Program<'_>> {
         let tool = self.tool("apt-get")?.args(["-q", "-y"]);
         tool.option("timeout", self.options.timeout.clone()).scoped()
     }
@@ -70,7 +70,7 @@ impl Apt<'_> {
             let tool = self.apt_get()?.args(&self.options.flags).args(flag);
             let tool = tool.args(release.into_iter().flat_map(|release| ["-t", release]));
             let words = targets.iter().map(|it| it.source.clone().unwrap_or_else(|| it.label()));
-            errors.extend(run_when_unlocked(&tool.args(["install"]).args(words))?.complaint());
+            errors.extend(run_when_unlocked(&tool.args(["install"]).args(words))?.failure());
         }
         Ok(errors)
     }
@@ -92,7 +92,7 @@ impl Apt<'_> {
             let removed = leftovers.changes(&*self.list(Status::Removed)?);
             changes = map! { "removed" => removed, "installed" => changes };
         }
-        Ok(Transaction::new(changes, REMOVAL_FAILED, Vec::from_iter(output.complaint())))
+        Ok(Transaction::new(changes, REMOVAL_FAILED, Vec::from_iter(output.failure())))
     }
 
     pub(super) fn run_upgrade(&self, names: &[String]) -> Result<Transaction> {
@@ -109,7 +109,7 @@ impl Apt<'_> {
     pub(crate) fn autoremove(&self, purge: bool) -> Result<Map> {
         let tool = self.apt_get()?.args(purge.then_some("--purge")).args(["autoremove"]);
         let (changes, output) = self.changes_by(&tool)?;
-        Transaction::new(changes, REMOVAL_FAILED, Vec::from_iter(output.complaint())).into_result()
+        Transaction::new(changes, REMOVAL_FAILED, Vec::from_iter(output.failure())).into_result()
     }
 
     /// What `autoremove` would remove. As apt shows them, those to be purged end in `*`.
@@ -123,7 +123,7 @@ impl Apt<'_> {
         Ok(names)
     }
 
-    fn changes_by(&self, tool: &Tool) -> Result<(Map, Output)> {
+    fn changes_by(&self, tool: &Program) -> Result<(Map, Finished)> {
         let before = self.installed()?;
         let output = run_when_unlocked(tool)?;
         Ok((before.changes(&*self.installed()?), output))

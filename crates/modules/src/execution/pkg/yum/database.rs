@@ -76,7 +76,7 @@ impl Yum<'_> {
     }
 
     pub(super) fn read_archive(&self, file: &str) -> Result<Target> {
-        let output = self.rpm().args(["-qp", "--queryformat", LISTING, file]).run()?;
+        let output = self.rpm().args(["-qp", "--queryformat", LISTING, file]).call()?;
         let (name, version) = self.parse_line(&output.stdout).ok_or_else(|| {
             Error::Execution(format!("Unable to get info for {file}: {}", output.stderr))
         })?;
@@ -92,7 +92,7 @@ impl Yum<'_> {
         // rpm prints its complaints among the records, which is why each has a mark at both ends.
         let format = format!("\x02{}\x01", DETAILS.map(|(_, field)| field).join("\x01"));
         let query = [if names.is_empty() { "-qa" } else { "-q" }, "--queryformat", &format];
-        let listing = self.rpm().args(query).args(names).may_fail().run()?.stdout;
+        let listing = self.rpm().args(query).args(names).may_fail().call()?.stdout;
         let records = listing.split('\x02').skip(1).map(|record| {
             let fields = DETAILS.iter().zip(record.split('\x01'));
             let fields =

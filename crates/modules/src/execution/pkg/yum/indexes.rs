@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use indexmap::IndexMap;
 use saltire_value::Map;
 
-use super::{Program, Yum, architecture};
+use super::{Frontend, Yum, architecture};
 use crate::execution::pkg::Provider;
 use crate::execution::pkg::provider::Offers;
 use crate::execution::pkg::version::Scheme;
@@ -22,9 +22,9 @@ impl Yum<'_> {
     /// Runs `list`, and puts the newest versions first.
     fn listing(&self, how: &[&str], names: &[String]) -> Result<Vec<Offer>> {
         let tool = self.with_repositories()?.args(["--quiet", "-y", "list"]).args(how).args(names);
-        let output = tool.may_fail().run()?;
+        let output = tool.may_fail().call()?;
         let found_nothing = |cause: &String| cause.to_lowercase().contains("no match");
-        if let Some(cause) = output.complaint().filter(|cause| !found_nothing(cause)) {
+        if let Some(cause) = output.failure().filter(|cause| !found_nothing(cause)) {
             return Err(Error::during(format!("'{} list' failed", self.program.name()))(cause));
         }
         let mut offers = parse(&output.stdout, &self.osarch);
@@ -35,7 +35,7 @@ impl Yum<'_> {
     }
 
     fn available(&self, names: &[String]) -> Result<Vec<Offer>> {
-        let which = if self.program == Program::Yum { "available" } else { "--available" };
+        let which = if self.program == Frontend::Yum { "available" } else { "--available" };
         self.listing(&["--showduplicates", which], names)
     }
 
@@ -69,7 +69,7 @@ impl Yum<'_> {
     }
 
     pub(super) fn list_upgrades(&self) -> Result<IndexMap<String, String>> {
-        let which = if self.program == Program::Yum { "updates" } else { "--upgrades" };
+        let which = if self.program == Frontend::Yum { "updates" } else { "--upgrades" };
         let mut upgrades = IndexMap::new();
         for Offer { name, version, .. } in self.listing(&[which], &[])? {
             upgrades.entry(name).or_insert(version);

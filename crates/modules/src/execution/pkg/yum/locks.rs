@@ -3,7 +3,7 @@
 use std::fs;
 use std::rc::Rc;
 
-use super::{Program, Yum};
+use super::{Frontend, Yum};
 use crate::execution::pkg::packages::{Cached, Stamp};
 use crate::execution::pkg::{Hold, Provider};
 use crate::{Error, Result};
@@ -15,7 +15,7 @@ pub(crate) struct Lock {
     pub(crate) entry: String,
 }
 
-impl Program {
+impl Frontend {
     /// Where the locks usually are.
     fn lock_file(self) -> &'static str {
         match self {
@@ -31,8 +31,8 @@ impl Yum<'_> {
     pub(super) fn missing_plugin(&self) -> Result<Option<&'static str>> {
         let has_plugin = self.database()?.names().any(|name| name.ends_with("-versionlock"));
         Ok(match self.program {
-            Program::Dnf if !has_plugin => Some("python3-dnf-plugin-versionlock"),
-            Program::Yum if !has_plugin => Some("yum-plugin-versionlock"),
+            Frontend::Dnf if !has_plugin => Some("python3-dnf-plugin-versionlock"),
+            Frontend::Yum if !has_plugin => Some("yum-plugin-versionlock"),
             _ => None,
         })
     }
@@ -46,7 +46,7 @@ impl Yum<'_> {
         let stamps = file.map(Stamp::from).collect();
         let locks = self.context.memo::<Cached<Vec<Lock>>>().get(stamps, || {
             let listing = self.tool()?.args(["versionlock", "list"]).read()?;
-            Ok(if self.program == Program::Dnf5 {
+            Ok(if self.program == Frontend::Dnf5 {
                 parse_blocks(&listing)
             } else {
                 parse_lines(&listing)
@@ -68,7 +68,7 @@ impl Yum<'_> {
             return Ok(Hold::new(name, None, "is set to be held"));
         }
         let before = self.locks()?;
-        self.tool()?.args(["versionlock", "add", name]).run()?;
+        self.tool()?.args(["versionlock", "add", name]).call()?;
         // It succeeds even if there is no such package.
         Ok(if self.locks()? == before {
             Hold::new(name, Some(false), "was unable to be held")
@@ -84,9 +84,9 @@ impl Yum<'_> {
         } else if test {
             return Ok(Hold::new(name, None, "is set to be unheld"));
         }
-        let by_entry = self.program == Program::Yum;
+        let by_entry = self.program == Frontend::Yum;
         let words = locks.iter().map(|lock| if by_entry { &lock.entry } else { &lock.name });
-        Ok(match self.tool()?.args(["versionlock", "delete"]).args(words).run()?.retcode {
+        Ok(match self.tool()?.args(["versionlock", "delete"]).args(words).call()?.retcode {
             0 => Hold::changed(name, "is no longer held", Some("hold"), ""),
             _ => Hold::new(name, Some(false), "was unable to be unheld"),
         })

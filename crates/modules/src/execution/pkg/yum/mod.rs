@@ -16,21 +16,21 @@ use saltire_value::{Map, Value, map};
 use self::options::Options;
 pub(super) use self::repositories::YumRepositories;
 use super::provider::{Offers, note_refresh, osarch};
-use super::tool::Tool;
 use super::version::Scheme;
 use super::{Hold, Installation, Packages, Provider, Purpose, Status, Target, Transaction};
+use crate::execution::cmd::Program;
 use crate::function::Kwargs;
 use crate::system::{Local, Machine};
 use crate::{Context, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Program {
+enum Frontend {
     Dnf5,
     Dnf,
     Yum,
 }
 
-impl Program {
+impl Frontend {
     fn find() -> Result<Self> {
         let is_installed = |it: &Self| Local.has_program(it.name());
         let found = [Self::Dnf5, Self::Dnf, Self::Yum].into_iter().find(is_installed);
@@ -48,14 +48,14 @@ impl Program {
 
 pub(crate) struct Yum<'a> {
     context: &'a Context,
-    program: Program,
+    program: Frontend,
     osarch: String,
     options: Options,
 }
 
 impl<'a> Yum<'a> {
     pub(super) fn new(context: &'a Context, purposes: &[Purpose], given: Kwargs) -> Result<Self> {
-        let (program, osarch) = (Program::find()?, osarch(context)?);
+        let (program, osarch) = (Frontend::find()?, osarch(context)?);
         Ok(Self { context, program, osarch, options: Options::read(purposes, given)? })
     }
 
@@ -63,17 +63,17 @@ impl<'a> Yum<'a> {
         Self::new(context, &[], Kwargs(Map::new()))
     }
 
-    fn tool(&self) -> Result<Tool<'a>> {
-        Tool::new(self.context, self.program.name()).configured_for("yumpkg")
+    fn tool(&self) -> Result<Program<'a>> {
+        Program::for_packages(self.context, self.program.name()).configured_for("yumpkg")
     }
 
     /// The program, with the repositories that the call chose.
-    fn with_repositories(&self) -> Result<Tool<'a>> {
+    fn with_repositories(&self) -> Result<Program<'a>> {
         Ok(self.tool()?.args(&self.options.repositories))
     }
 
-    fn rpm(&self) -> Tool<'a> {
-        Tool::new(self.context, "rpm")
+    fn rpm(&self) -> Program<'a> {
+        Program::for_packages(self.context, "rpm")
     }
 }
 
@@ -97,7 +97,7 @@ impl Provider for Yum<'_> {
     fn refresh(&self) -> Result<Value> {
         note_refresh(self.context);
         let run = |action: &[&str]| {
-            self.with_repositories()?.args(["--quiet", "-y"]).args(action).may_fail().run()
+            self.with_repositories()?.args(["--quiet", "-y"]).args(action).may_fail().call()
         };
         run(&["clean", "expire-cache"])?;
         if !self.options.check_update {
@@ -146,14 +146,14 @@ impl Provider for Yum<'_> {
     }
 
     fn owner(&self, path: &str) -> Result<String> {
-        let output = self.rpm().args(["-qf", "--queryformat", "%{NAME}\n", path]).run()?;
+        let output = self.rpm().args(["-qf", "--queryformat", "%{NAME}\n", path]).call()?;
         let first = output.stdout.lines().next().filter(|_| output.retcode == 0);
         Ok(first.unwrap_or_default().to_owned())
     }
 
     fn files(&self, names: &[String]) -> Result<Value> {
         let tool = self.rpm().args([if names.is_empty() { "-qla" } else { "-ql" }]).args(names);
-        let files: Value = tool.option("redirect_stderr", true).run()?.stdout.lines().collect();
+        let files: Value = tool.option("redirect_stderr", true).call()?.stdout.lines().collect();
         Ok(map! { "errors" => Value::List(Vec::new()), "files" => files }.into())
     }
 

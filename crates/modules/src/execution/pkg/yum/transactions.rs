@@ -1,9 +1,9 @@
 //! The runs of dnf or yum that change what is installed.
 
-use super::{Program, Yum, architecture};
+use super::{Frontend, Yum, architecture};
 use crate::Result;
+use crate::execution::cmd::Program;
 use crate::execution::pkg::installation::{Plan, Step};
-use crate::execution::pkg::tool::Tool;
 use crate::execution::pkg::version::without_epoch;
 use crate::execution::pkg::{Installation, Provider, Target, Transaction};
 
@@ -11,7 +11,7 @@ use crate::execution::pkg::{Installation, Provider, Target, Transaction};
 const SIDE_BY_SIDE: [&str; 2] = ["kernel", "kernel-devel"];
 
 impl Yum<'_> {
-    fn transaction(&self) -> Result<Tool<'_>> {
+    fn transaction(&self) -> Result<Program<'_>> {
         let tool = self.with_repositories()?.args(["-y"]);
         tool.args(self.options.skip_verify.then_some("--nogpgcheck")).scoped()
     }
@@ -51,8 +51,8 @@ impl Yum<'_> {
             }
         }
         let install: &[&str] = match self.program {
-            Program::Yum => &["install"],
-            Program::Dnf | Program::Dnf5 => &["install", "--best", "--allowerasing"],
+            Frontend::Yum => &["install"],
+            Frontend::Dnf | Frontend::Dnf5 => &["install", "--best", "--allowerasing"],
         };
         for (step, action) in [
             (Step::Install, install),
@@ -62,7 +62,7 @@ impl Yum<'_> {
             let words: Vec<_> = plan.targets(step).into_iter().map(word).collect();
             if !words.is_empty() {
                 let tool = self.transaction()?.args(action).args(words);
-                plan.errors.extend(tool.option("redirect_stderr", true).run()?.complaint());
+                plan.errors.extend(tool.option("redirect_stderr", true).call()?.failure());
             }
         }
         Ok(plan)
@@ -82,23 +82,23 @@ impl Yum<'_> {
         if words.is_empty() {
             return Ok(Transaction::default());
         }
-        let errors = self.transaction()?.args(["remove"]).args(words).run()?.complaint();
+        let errors = self.transaction()?.args(["remove"]).args(words).call()?.failure();
         let changes = before.changes(&*self.installed()?);
         Ok(Transaction::new(changes, "Error occurred removing package(s)", Vec::from_iter(errors)))
     }
 
     pub(super) fn run_upgrade(&self, names: &[String]) -> Result<Transaction> {
         let action: &[&str] = match (self.program, self.options.minimal) {
-            (Program::Yum, false) if !self.options.obsoletes => &["update"],
-            (Program::Yum, true) if !self.options.obsoletes => &["update-minimal"],
+            (Frontend::Yum, false) if !self.options.obsoletes => &["update"],
+            (Frontend::Yum, true) if !self.options.obsoletes => &["update-minimal"],
             (_, false) => &["upgrade"],
-            (Program::Dnf5, true) => &["upgrade", "--minimal"],
+            (Frontend::Dnf5, true) => &["upgrade", "--minimal"],
             (_, true) => &["upgrade-minimal"],
         };
         let before = self.installed()?;
         let obsoletes = (!self.options.obsoletes).then_some("--setopt=obsoletes=False");
         let tool = self.transaction()?.args(["--quiet"]).args(obsoletes).args(action);
-        let output = tool.args(&self.options.extra).args(names).run()?;
+        let output = tool.args(&self.options.extra).args(names).call()?;
         Ok(Transaction::of_upgrade(before.changes(&*self.installed()?), output))
     }
 }

@@ -4,18 +4,10 @@ use saltire_value::{Map, Value, map};
 use tempfile::TempDir;
 
 use super::armor::binary;
+use crate::execution::cmd::Program;
 use crate::execution::pkg::checked;
 use crate::execution::pkg::repositories::write_file;
-use crate::execution::pkg::tool::Tool;
 use crate::{Context, Error, Result};
-
-/// The minion's proxy, if it has one.
-pub(super) fn proxy(context: &Context) -> Option<String> {
-    let config = &context.config;
-    let login = config.proxy_username.as_ref().zip(config.proxy_password.as_ref());
-    let login = login.map(|(user, password)| format!("{user}:{password}@")).unwrap_or_default();
-    Some(format!("http://{login}{}:{}", config.proxy_host.as_ref()?, config.proxy_port?))
-}
 
 /// gpg with a home of its own, so that root's keyring is neither read nor changed.
 pub(super) struct Gpg<'a> {
@@ -29,25 +21,26 @@ impl<'a> Gpg<'a> {
         Ok(Self { context, home })
     }
 
-    fn tool(&self, program: &str) -> Tool<'a> {
-        Tool::new(self.context, program).args(["--homedir", &self.home.path().to_string_lossy()])
+    fn tool(&self, program: &str) -> Program<'a> {
+        Program::for_packages(self.context, program)
+            .args(["--homedir", &self.home.path().to_string_lossy()])
     }
 
     /// None, if it is not a file of keys.
     pub(super) fn show(&self, file: &str) -> Result<Map> {
         let tool = self.tool("gpg").args(["--batch", "--with-colons", "--show-keys", "--", file]);
-        Ok(parse_listing(&tool.may_fail().run()?.stdout))
+        Ok(parse_listing(&tool.may_fail().call()?.stdout))
     }
 
     pub(super) fn receive(&self, server: &str, ids: &[String]) -> Result<Vec<u8>> {
         let is_exempt = self.context.config.no_proxy.iter().any(|host| host == server);
-        if let Some(proxy) = proxy(self.context).filter(|_| !is_exempt) {
+        if let Some(proxy) = self.context.config.proxy_url().filter(|_| !is_exempt) {
             let settings = format!("http-proxy {proxy}\n");
             write_file(&self.home.path().join("dirmngr.conf"), Some(0o600), settings.as_bytes())?;
         }
         let receive = ["--batch", "--keyserver", checked(server)?, "--recv-keys"];
         let received = self.tool("gpg").args(receive).args(ids).read();
-        self.tool("gpgconf").args(["--kill", "all"]).may_fail().run()?;
+        self.tool("gpgconf").args(["--kill", "all"]).may_fail().call()?;
         received.map_err(Error::during("Error: key retrieval failed"))?;
         // By their ids, so that a server cannot add keys of its own.
         let export = self.tool("gpg").args(["--batch", "--armor", "--export"]).args(ids);

@@ -85,12 +85,12 @@ impl<'a> Ppa<'a> {
 
     pub(super) fn add(&self, apt: &Apt) -> Result<()> {
         let Self { owner, name, .. } = self;
-        let proxy = super::gpg::proxy(self.context).into_iter();
+        let proxy = self.context.config.proxy_url().into_iter();
         let proxy = proxy
             .flat_map(|url| ["http_proxy", "https_proxy"].map(|it| (it.into(), (&url).into())));
         let tool = apt.tool(TOOL)?.args(["-y", &format!("ppa:{owner}/{name}")]).env(proxy);
         let failed = Error::during(format!("Unable to add PPA '{owner}/{name}'"));
-        run_when_unlocked(&tool)?.complaint().map(failed).map_or(Ok(()), Err)
+        run_when_unlocked(&tool)?.failure().map(failed).map_or(Ok(()), Err)
     }
 
     pub(super) fn key(&self) -> Result<Key> {
