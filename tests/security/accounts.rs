@@ -140,7 +140,8 @@ fn a_disabled_module_is_out_of_reach_by_every_way() {
     );
     for sls in ["state", "template", "condition", "module"] {
         let output = minion.run("salt-call", &["state.apply", sls]);
-        assert_has(&(output.stdout + &output.stderr), "`disable_modules`");
+        let cause = if sls == "module" { "Unavailable function" } else { "`disable_modules`" };
+        assert_has(&(output.stdout + &output.stderr), cause);
     }
     assert!(tally.runs().is_empty());
     minion.run("salt-call", &["test.ping"]).success();

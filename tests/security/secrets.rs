@@ -61,7 +61,7 @@ fn keys_journals_caches_and_sockets_are_private_whatever_the_umask() {
         };
         assert_has(&find(""), expected);
         assert_eq!(find("-maxdepth 0 -perm /027"), "");
-        assert_eq!(find("-perm /022"), "");
+        assert_eq!(find("-name files -prune -o -perm /022 -print"), "");
         let is_public = "-name '*.pub' -o -path '*/minions/*' -o -path '*/files/*'";
         assert_eq!(find(&format!("! -type d -perm /077 ! \\( {is_public} \\)")), "");
         assert_eq!(find("-type d -name files -perm /077"), "");

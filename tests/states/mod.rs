@@ -5,6 +5,7 @@ mod errors;
 mod files;
 mod probes;
 mod progress;
+mod read_ahead;
 mod runs;
 mod sdb;
 mod settings;

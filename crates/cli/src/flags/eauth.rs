@@ -21,15 +21,15 @@ pub struct EauthFlags {
     eauth: Option<String>,
 
     /// Keep a token, with which later commands need no password
-    #[arg(short = 'T', long = "make-token", requires = "eauth")]
+    #[arg(short = 'T', long = "make-token")]
     mktoken: bool,
 
     /// The user to sign in as; it is asked for otherwise
-    #[arg(long, requires = "eauth")]
+    #[arg(long)]
     username: Option<String>,
 
     /// That user's password, which every account can see here; it is asked for otherwise
-    #[arg(long, requires = "eauth", value_parser = |text: &str| io::Result::Ok(Secret::new(text)))]
+    #[arg(long, value_parser = |text: &str| io::Result::Ok(Secret::new(text)))]
     password: Option<Secret>,
 }
 
@@ -38,6 +38,9 @@ impl EauthFlags {
     pub fn client(&self, config: &MasterConfig) -> Result<Option<Client>, Failure> {
         let proven = |proof| Client::new(config).proven_by(Some(proof));
         let wants_password = self.mktoken || self.username.is_some() || self.password.is_some();
+        if wants_password && self.eauth.is_none() {
+            return Err(Failure::usage("--make-token, --username and --password need --auth"));
+        }
         if !wants_password
             && (self.eauth.is_some() || !is_privileged(config))
             && let Some(token) = kept_token(config)?
