@@ -50,10 +50,13 @@ if [ "$1" = 1 ]; then note_if_enabled salt-master salt-syndic; fi
 
 %post master
 %{hooks}
+mkdir -p /etc/salt
 set_up_master
 
 %posttrans master
 %{hooks}
+# To own a folder would reset its owner and its mode at each upgrade.
+mkdir -p /etc/salt/master.d /var/log/salt
 resume_units salt-master salt-syndic
 
 %preun master
@@ -66,6 +69,7 @@ if [ "$1" = 1 ]; then note_if_enabled salt-minion; fi
 
 %posttrans minion
 %{hooks}
+mkdir -p /etc/salt/minion.d /var/log/salt
 resume_units salt-minion
 
 %preun minion
@@ -73,15 +77,11 @@ resume_units salt-minion
 if [ "$1" = 0 ]; then retire_units salt-minion; fi
 
 %files common -f %{stage}/common.list
-%dir /etc/salt
-%dir /var/log/salt
 %config(noreplace) /etc/logrotate.d/salt
 
 # To claim a config file keeps it in place as Salt's package leaves. A ghost is never written or erased.
 %files master -f %{stage}/master.list
-%dir /etc/salt/master.d
 %ghost %config(noreplace) /etc/salt/master
 
 %files minion -f %{stage}/minion.list
-%dir /etc/salt/minion.d
 %ghost %config(noreplace) /etc/salt/minion

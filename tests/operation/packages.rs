@@ -69,6 +69,10 @@ fn the_debs_replace_salt_upgrade_from_inside_a_job_and_leave_the_keys() {
         host.shell("echo '[' > /etc/salt/master.d/new.conf; systemctl reload salt-master").code,
         0
     );
+    let private = host.shell(
+        "cd /etc/salt/master.d; : > new.conf; chmod 600 new.conf; salt-master --check-config",
+    );
+    assert_has(&private.exits_with(1).stderr, "The user salt cannot read the configuration");
     run("rm /etc/salt/master.d/new.conf; systemctl is-active salt-master");
 
     let stored = "find /etc/salt -type f | sort | xargs sha256sum";

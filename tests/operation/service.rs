@@ -41,7 +41,11 @@ fn a_reload_takes_up_new_settings_and_drops_no_link() {
     ask(&master, "event.send poke");
     wait_until("the new reactor has run", || master.root().join("reacted").exists());
 
-    for bad in ["nodegroups: [", "file_roots: {base: [/nowhere]}\npublisher_acl: {fred: ['(']}"] {
+    for bad in [
+        "nodegroups: [",
+        "log_file: /proc/none/log",
+        "file_roots: {base: [/nowhere]}\npublisher_acl: {fred: ['(']}",
+    ] {
         let refusals =
             |master: &Node| master.log().matches("The configuration stays as it was").count();
         let before = refusals(&master);

@@ -1,22 +1,22 @@
 //! `salt-master`, `salt-minion` and `salt-syndic`.
 
 use std::io;
-use std::ops::Deref;
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Args, Parser};
+use nix::unistd::Uid;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use saltire_config::{CommonConfig, MasterConfig, MinionConfig, SyndicConfig};
 use saltire_master::ChildProcess;
-use saltire_minion::engines::{self, EngineProcess};
+use saltire_minion::engines::EngineProcess;
 use saltire_minion::service::{Reloader, manager};
 use saltire_minion::{JobProcess, LinkError};
-use saltire_value::Map;
+use saltire_value::{Map, Value};
 
 use crate::flags::{self, CommonFlags, Failure, LogFlags};
 use crate::pid_file::PidFile;
-use crate::{logging, user};
+use crate::{children, logging, user};
 
 /// Run the master, which sends jobs to its minions and keeps their results
 #[derive(Debug, Parser)]
@@ -74,6 +74,14 @@ impl DaemonFlags {
     fn overrides(&self, prefix: &str) -> Map {
         let given = [("user", &self.user), ("pidfile", &self.pidfile)];
         let mut options = self.log.overrides(&format!("{prefix}log_file"));
+        // In the background it leaves this folder, and a reload must find the same log.
+        if let Some(Value::Str(log)) = options.get_mut(&*format!("{prefix}log_file"))
+            && self.daemon
+            && !log.contains("://")
+            && let Ok(path) = std::path::absolute(&log)
+        {
+            *log = path.to_string_lossy().into();
+        }
         options.extend(given.into_iter().filter_map(|(option, value)| {
             Some((format!("{prefix}{option}").into(), value.as_ref()?.into()))
         }));
@@ -90,21 +98,29 @@ impl DaemonFlags {
         let (folder, overrides) =
             (std::path::absolute(&self.common.config_dir)?, self.overrides(prefix));
         let config = load(&folder, overrides.clone())?;
-        let read = Box::new(move || load(&folder, overrides.clone()).map(common));
-        Ok((
-            config,
-            Reloader { read, restart_logging: |config| logging::init(config, &config.log_file) },
-        ))
+        let read = Box::new(move || {
+            load(&folder, overrides.clone()).map(common).map_err(io::Error::other)
+        });
+        let restart_logging = |config: &CommonConfig| {
+            logging::init(config, &config.log_file);
+            logging::warn_of_options(config);
+        };
+        Ok((config, Reloader { read, check_logging: logging::check, restart_logging }))
     }
 
     /// Does all that comes before and after a daemon's own work. Its error has an exit code.
     fn serve(
         &self,
         config: &CommonConfig,
+        reloader: &Reloader,
         run: impl FnOnce() -> Result<(), (String, u8)>,
     ) -> Result<ExitCode, Failure> {
         if self.check_config {
             config.warnings.iter().for_each(flags::warn);
+            if Uid::effective().is_root() {
+                user::become_user(&config.user)?;
+                (reloader.read)().map_err(|error| Failure::new(unreadable(config, &error)))?;
+            }
             return Ok(ExitCode::SUCCESS);
         }
         if let Some(code) = self.daemon.then(manager::detach).transpose()?.flatten() {
@@ -112,6 +128,9 @@ impl DaemonFlags {
         }
         manager::meet().map_err(|error| Failure::new(format!("Cannot reach systemd: {error}")))?;
         let _pid_file = prepare(config)?;
+        if let Err(error) = (reloader.read)() {
+            tracing::warn!("{}", unreadable(config, &error));
+        }
         // The reason for stopping goes to the log, which is where it will be looked for.
         Ok(run().map_or_else(
             |(reason, code)| {
@@ -125,10 +144,10 @@ impl DaemonFlags {
 
 pub fn master() -> ExitCode {
     if let Some(process) = ChildProcess::receive() {
-        return child(process);
+        return children::child(process);
     }
     if let Some(process) = EngineProcess::receive() {
-        return engine(process, MasterConfig::from_raw, saltire_master::run_engine);
+        return children::engine(process, MasterConfig::from_raw, saltire_master::run_engine);
     }
     flags::run(|MasterFlags { daemon }| {
         let (config, reloader) =
@@ -139,7 +158,7 @@ pub fn master() -> ExitCode {
         // Each minion takes two descriptors. A minion's limit stays as it is: its commands inherit it.
         let limit = getrlimit(Resource::Nofile);
         setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).ok();
-        daemon.serve(&config.common.clone(), || {
+        daemon.serve(&config.common.clone(), &reloader, || {
             saltire_master::run(config, &reloader).map_err(|error| (error.to_string(), 1))
         })
     })
@@ -147,15 +166,15 @@ pub fn master() -> ExitCode {
 
 pub fn minion() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == JobProcess::FLAG) {
-        return job();
+        return children::job();
     }
     if let Some(process) = EngineProcess::receive() {
-        return engine(process, MinionConfig::from_raw, EngineProcess::run_on_minion);
+        return children::engine(process, MinionConfig::from_raw, EngineProcess::run_on_minion);
     }
     flags::run(|MinionFlags { daemon, disable_keepalive: _ }| {
         let (config, reloader) =
             daemon.load("", |at, with| MinionConfig::load(at, with), |it| it.common)?;
-        daemon.serve(&config.common.clone(), || {
+        daemon.serve(&config.common.clone(), &reloader, || {
             saltire_minion::run(config, &reloader).map_err(with_code)
         })
     })
@@ -165,59 +184,10 @@ pub fn syndic() -> ExitCode {
     flags::run(|SyndicFlags { daemon }| {
         let (config, reloader) =
             daemon.load("syndic_", SyndicConfig::load, |it| it.local.common)?;
-        daemon.serve(&config.local.common.clone(), || {
+        daemon.serve(&config.local.common.clone(), &reloader, || {
             saltire_master::syndic::run(config, &reloader).map_err(with_code)
         })
     })
-}
-
-fn job() -> ExitCode {
-    match JobProcess::receive() {
-        Ok(job) => {
-            logging::init(&job.config, &job.config.log_file);
-            job.run();
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            flags::warn(format_args!("A job's process could not start: {error}"));
-            ExitCode::FAILURE
-        }
-    }
-}
-
-fn child(process: io::Result<ChildProcess>) -> ExitCode {
-    let served = process.and_then(|process| {
-        logging::init(&process.config, &process.config.log_file);
-        process.run()
-    });
-    match served {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            flags::warn(format_args!("A child of the master failed: {error}"));
-            ExitCode::FAILURE
-        }
-    }
-}
-
-fn engine<Config: Deref<Target = CommonConfig>>(
-    process: io::Result<EngineProcess>,
-    read: fn(Map) -> Result<Config, saltire_config::Error>,
-    run: fn(EngineProcess, Config),
-) -> ExitCode {
-    let configured = process
-        .and_then(|process| Ok((read(process.settings()).map_err(io::Error::other)?, process)));
-    match configured {
-        Ok((config, process)) => {
-            logging::init(&config, &config.log_file);
-            run(process, config);
-            engines::end_process();
-            ExitCode::FAILURE
-        }
-        Err(error) => {
-            flags::warn(format_args!("An engine's process could not start: {error}"));
-            ExitCode::FAILURE
-        }
-    }
 }
 
 fn prepare(config: &CommonConfig) -> Result<Option<PidFile>, Failure> {
@@ -226,7 +196,12 @@ fn prepare(config: &CommonConfig) -> Result<Option<PidFile>, Failure> {
     user::become_user(&config.user)?;
     logging::init(config, &config.log_file);
     logging::warn_of_options(config);
-    Ok(pid_file.inspect_err(|error| tracing::warn!("No pid file is kept: {error}")).ok().flatten())
+    Ok(pid_file.inspect_err(|error| tracing::warn!("No pid file is kept: {error}")).ok())
+}
+
+/// Root has read the files, but reloads, pillar refreshes and orchestrations read them again.
+fn unreadable(config: &CommonConfig, error: &io::Error) -> String {
+    format!("The user {} cannot read the configuration: {error}", config.user)
 }
 
 fn with_code(error: LinkError) -> (String, u8) {

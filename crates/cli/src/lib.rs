@@ -1,6 +1,7 @@
 //! The commands: flags, progress and exit codes.
 
 pub mod call;
+mod children;
 pub mod cp;
 pub mod daemons;
 pub mod flags;

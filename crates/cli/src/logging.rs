@@ -29,6 +29,15 @@ pub fn init(config: &CommonConfig, log_file: &Path) {
     faults.iter().for_each(|fault| tracing::warn!("{fault}"));
 }
 
+/// Fails if the log could not be opened.
+pub fn check(config: &CommonConfig) -> std::io::Result<()> {
+    if config.log_level_logfile.unwrap_or(config.log_level) == LogLevel::Quiet {
+        return Ok(());
+    }
+    let log = &config.log_file;
+    Sink::open(log, &config.user).map(drop).map_err(saltire_config::disk::at(log))
+}
+
 /// For a daemon as it starts, and for the doctor. On every command these would be noise.
 pub fn warn_of_options(config: &CommonConfig) {
     log_warnings(config, |warning| warning.harmless);

@@ -13,20 +13,22 @@ pub struct PidFile {
 }
 
 impl PidFile {
-    /// The file of a daemon that is running is left alone. This one is then about to be refused.
-    pub fn write(path: &Path) -> io::Result<Option<Self>> {
+    /// The file of a daemon that is running is left alone.
+    pub fn write(path: &Path) -> io::Result<Self> {
         let other =
             disk::read_text(path).ok().flatten().and_then(|text| text.trim().parse::<u32>().ok());
         let name_of = |process: &str| std::fs::read(format!("/proc/{process}/comm")).ok();
         if other.is_some_and(|other| {
             other != std::process::id() && name_of(&other.to_string()) == name_of("self")
         }) {
-            return Ok(None);
+            return Err(disk::at(path)(io::Error::other(
+                "it names another daemon that is running",
+            )));
         }
         path.parent().map_or(Ok(()), |folder| disk::make_folder(folder, 0o755))?;
         disk::write(path, std::process::id().to_string().as_bytes(), 0o644)?;
         let file = File::options().write(true).custom_flags(nix::libc::O_NOFOLLOW).open(path);
-        Ok(Some(Self { path: path.to_owned(), file: file.map_err(disk::at(path))? }))
+        Ok(Self { path: path.to_owned(), file: file.map_err(disk::at(path))? })
     }
 }
 

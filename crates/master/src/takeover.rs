@@ -1,4 +1,4 @@
-//! Taking in what a Salt master has left in `cachedir`. Its own files stay, so that it can come back.
+//! Taking in what a Salt master has left in `cachedir`. None of it is moved, so that Salt can come back.
 //!
 //! Each start takes in what is newer than the last, so a host can change sides any number of times.
 
@@ -52,13 +52,15 @@ impl Import<'_> {
         for minion in keys.list(KeyState::Accepted)? {
             let folder = config.cachedir.join("minions").join(minion.as_str());
             let fresh = |name| {
-                Some(folder.join(name)).filter(|it| self.is_new(it)).and_then(|it| read(&it))
+                Some(folder.join(name))
+                    .filter(|it| self.is_new(it))
+                    .map_or(Ok(None), |it| read(&it))
             };
-            let data = fresh("data.p").unwrap_or_default();
+            let data = fresh("data.p")?.unwrap_or_default();
             for (bank, content) in [
                 (Bank::of_grains(config), data.get("grains")),
                 (Bank::of_pillars(config), data.get("pillar")),
-                (Bank::of_mines(config), fresh("mine.p").as_ref()),
+                (Bank::of_mines(config), fresh("mine.p")?.as_ref()),
             ] {
                 // One that was upgraded to 3008 may have left both, and the other is then the newer.
                 if let Some(content) = content.and_then(Value::as_map)
@@ -87,14 +89,11 @@ impl Import<'_> {
     }
 
     fn job(&self, folder: &Path) -> io::Result<Vec<Change>> {
-        let Some(jid) = disk::read_text(&folder.join("jid"))
-            .ok()
-            .flatten()
-            .and_then(|it| it.trim().parse().ok())
+        let Some(jid) = disk::read_text(&folder.join("jid"))?.and_then(|it| it.trim().parse().ok())
         else {
             return Ok(Vec::new());
         };
-        let mut load = read(&folder.join(".load.p")).and_then(Value::into_map).unwrap_or_default();
+        let mut load = read(&folder.join(".load.p"))?.and_then(Value::into_map).unwrap_or_default();
         load.retain(|name, _| name.as_str().is_some_and(|name| JOB_FIELDS.contains(&name)));
         load.insert("jid", &jid);
         let mut changes = Vec::new();
@@ -102,7 +101,7 @@ impl Import<'_> {
             && let Ok(job) = from_value::<Job>(load.clone())
         {
             changes.push(Change::Published(closed(job)));
-            let targets = read(&folder.join(".minions.p"))
+            let targets = read(&folder.join(".minions.p"))?
                 .and_then(|it| from_value::<Vec<MinionId>>(it).ok());
             let states = targets
                 .into_iter()
@@ -112,10 +111,13 @@ impl Import<'_> {
         }
         for minion in disk::names(folder)?.iter().filter_map(|name| name.parse::<MinionId>().ok()) {
             let folder = folder.join(minion.as_str());
-            let Some(mut fields) = read(&folder.join("return.p")).and_then(Value::into_map) else {
+            if !folder.is_dir() {
+                continue;
+            }
+            let Some(mut fields) = read(&folder.join("return.p"))?.and_then(Value::into_map) else {
                 continue;
             };
-            fields.extend(map! { "out" => read(&folder.join("out.p")) });
+            fields.extend(map! { "out" => read(&folder.join("out.p"))? });
             fields.extend(Map::clone(&load));
             let result = from_value::<JobReturn>(fields).map(JobReturn::within_limits);
             changes.extend(result.ok().map(|result| Change::Result(minion, result)));
@@ -159,8 +161,8 @@ fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 /// `None` if there is no such file, or Salt was stopped halfway through writing it.
-fn read(path: &Path) -> Option<Value> {
-    msgpack::from_wire(&disk::read(path).ok()??).ok()
+fn read(path: &Path) -> io::Result<Option<Value>> {
+    Ok(disk::read(path)?.and_then(|packed| msgpack::from_wire(&packed).ok()))
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {

@@ -32,13 +32,18 @@ impl Salt {
 
         let line = self.progress_line(runs_states, batch.targeted());
         let (mut tally, mut held, mut failure) = (Tally::default(), Held::new(), None);
-        for step in &mut batch {
+        while let Some(step) = batch.next() {
             match step {
                 Ok(step) => {
                     if !matches!(step, Step::Sent { .. }) {
                         line.advance();
                     }
-                    crate::progress::aside(|| self.take_step(step, &mut tally, &mut held))?;
+                    let shown =
+                        crate::progress::aside(|| self.take_step(step, &mut tally, &mut held));
+                    if let Err(error) = shown {
+                        self.report_unfinished(&batch, false);
+                        return Err(error);
+                    }
                 }
                 Err(error) => failure = failure.or(Some(Failure::from(error))),
             }

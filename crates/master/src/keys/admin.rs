@@ -247,7 +247,9 @@ impl<'a> KeyAdmin<'a> {
             bus.fire("salt/key", data)
         };
         match Client::new(self.config).keys_changed(rotate) {
-            Err(Error::NotRunning(_) | Error::SaltMaster(_)) => Ok(()),
+            Err(Error::NotRunning(_)) => Ok(()),
+            // It reads its keys from disk, but would go on with the broadcast key that it has.
+            Err(Error::SaltMaster(_)) if !rotate => Ok(()),
             told => told.and_then(|()| changed.iter().try_for_each(announce)),
         }
         .map_err(|error| format!("The keys were changed, but the master may not know yet. {error}"))

@@ -58,7 +58,7 @@ impl Worker {
 
 /// Each look has a context of its own, so that no function remembers an earlier answer.
 fn context(minion: &Minion, remote: &Rc<Remote>) -> Rc<Context> {
-    let Minion { config, facts, .. } = minion;
+    let (config, facts) = (&minion.current(), &minion.facts);
     let services = services::new(config, Some(remote), Some(facts.pillar_for(None)));
     let (config, functions) = (Arc::clone(config), Arc::clone(&FUNCTIONS));
     Context::new(config, functions, services, JobDetails::new(), Some(facts.grains()))

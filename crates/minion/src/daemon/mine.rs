@@ -5,18 +5,14 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use saltire_config::FileClient;
 use saltire_modules::mine::definitions;
-use saltire_protocol::Jid;
-use saltire_protocol::job::{Command, Job};
-use saltire_target::Target;
+use saltire_protocol::job::Command;
 use saltire_value::map;
 use tokio::sync::{oneshot, watch};
 use tokio::time::{sleep, timeout};
 
 use super::Minion;
-use crate::jobs::{Notice, OwnJob};
 
 /// The name that Salt schedules the update under.
 const NAME: &str = "__mine_interval";
@@ -80,20 +76,8 @@ async fn start(minion: &Minion) -> Option<oneshot::Receiver<()>> {
     let wanted = wanted.inspect_err(|error| tracing::error!("The mine is not updated: {error}"));
     wanted.ok().filter(|wanted| !wanted.is_empty())?;
 
-    let now = Timestamp::now();
-    let job = Job {
-        command: Command::single("mine.update", Vec::new()),
-        target: Target::list([&config.id]),
-        jid: Jid::at(now),
-        user: config.user.clone(),
-        options: map! { "schedule" => NAME },
-    };
-    let (journalled, outcome) = oneshot::channel();
-    let (serial, is_reported) = (now.as_microsecond(), config.mine_return_job);
-    minion.tell(Notice::Own(OwnJob { serial, job, is_reported, journalled }));
-    outcome
-        .await
-        .ok()?
-        .inspect_err(|cause| tracing::error!("The mine is not updated: {cause}"))
-        .ok()
+    let update = Command::single("mine.update", Vec::new());
+    let (serial, job) = minion.own_job(update, map! { "schedule" => NAME });
+    let started = minion.start_own(serial, job, config.mine_return_job).await;
+    started.inspect_err(|cause| tracing::error!("The mine is not updated: {cause}")).ok()
 }

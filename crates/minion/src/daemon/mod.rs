@@ -121,7 +121,7 @@ fn start_parts(minion: &Arc<Minion>) -> io::Result<JoinSet<()>> {
     for engine in minion.config.engines.clone() {
         let minion = Arc::clone(minion);
         parts.spawn(engines::keep_running("salt-minion", engine, move || Surroundings {
-            settings: minion.config.raw.clone(),
+            settings: minion.current().raw.clone(),
             grains: Some(minion.facts.grains()),
             pillar: minion.facts.pillar.borrow().clone(),
         }));

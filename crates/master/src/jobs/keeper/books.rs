@@ -21,7 +21,7 @@ pub struct Books {
 impl Books {
     pub(super) fn enter(&mut self, change: &Change) {
         let end = match change {
-            Change::State(_, _, state) if !state.is_open() => *state,
+            Change::State(_, _, state) if !state.is_open() && *state != State::Broadcast => *state,
             Change::Result(_, result) => {
                 let age = result.jid.time().map(|start| Timestamp::now().duration_since(start));
                 age.and_then(|age| age.try_into().ok()).inspect(|age| self.latency.observe(*age));
