@@ -43,7 +43,7 @@ fn a_reload_takes_up_new_settings_and_drops_no_link() {
 
     for bad in [
         "nodegroups: [",
-        "log_file: /proc/none/log",
+        "log_file: /etc/salt/master/log",
         "file_roots: {base: [/nowhere]}\npublisher_acl: {fred: ['(']}",
     ] {
         let refusals =

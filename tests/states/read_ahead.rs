@@ -26,5 +26,5 @@ fn a_remembered_question_gets_a_fresh_answer() {
     assert_eq!(contents, ["old", "new", "end"]);
 
     fs::remove_file(served.join("5")).unwrap();
-    assert!(apply().exits_with(1).stdout.contains("Failed:    1"));
+    assert!(apply().exits_with(1).stdout.contains("salt://5 not found"));
 }
