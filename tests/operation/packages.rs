@@ -104,14 +104,21 @@ fn the_debs_replace_salt_upgrade_from_inside_a_job_and_leave_the_keys() {
     assert_has(&run("apt-get install --yes salt-minion; dpkg-query -W salt-minion"), "3008.9");
 }
 
-const SALTS_RPM: &str = r"
+/// A stand-in for Salt's package, and one for what this host has outside rpm's database.
+const OTHER_RPMS: &str = r"
     cd /tmp
-    printf '%s\n' 'Name: salt-minion' 'Version: 3008.9' 'Release: 0' 'Summary: none' 'License: none' \
-        '%description' '%install' 'install -D /dev/null %{buildroot}/etc/salt/minion' \
-        '%files' '%config(noreplace) /etc/salt/minion' > salt.spec
-    rpmbuild --quiet -bb --define '_rpmdir /tmp/salt' salt.spec
-    rpm -i --nodeps /tmp/salt/*/*.rpm
+    heading() { printf '%s\n' Name:$1 Version:3008.9 Release:0 Summary:none License:none; }
+    { heading salt-minion
+      printf '%s\n' '%description' '%install' 'install -D /dev/null %{buildroot}/etc/salt/minion' \
+        '%preun' 'rm /etc/systemd/system/multi-user.target.wants/salt-minion.service' \
+        '%files' '%config(noreplace) /etc/salt/minion'; } > salt.spec
+    { heading host
+      rpm -qpR $OUT/1/*.rpm | grep -E '^/|^rtld|\.so' | sed 's/^/Provides: /'
+      printf '%s\n' '%description' '%files'; } > host.spec
+    rpmbuild --quiet -bb --define '_rpmdir /tmp/others' salt.spec host.spec
+    rpm -i /tmp/others/*/*.rpm
     echo 'id: box' > /etc/salt/minion
+    ln -s /usr/lib/systemd/system/salt-minion.service /etc/systemd/system/multi-user.target.wants/
 ";
 
 #[test]
@@ -121,17 +128,15 @@ fn the_rpms_and_the_tarball_run_a_state_and_leave_the_config() {
         build(out.path(), &["rpm", "tar"]);
         let out = out.path().display();
         let state = "--local state.single file.touch /tmp/made; rm /tmp/made";
-        sh(SALTS_RPM);
-        // This host's libraries are not in rpm's database, so dnf would look for them.
+        sh(&format!("OUT={out}{OTHER_RPMS}"));
         sh(&format!(
-            "! rpm -i --test {out}/1/*.rpm 2> /tmp/why; grep 'salt-minion conflicts' /tmp/why"
+            "dnf --assumeyes install --allowerasing {out}/1/*.rpm; /usr/bin/salt-call {state}"
         ));
-        sh(&format!(
-            "rpm -i --nodeps --replacefiles {out}/1/*.rpm; rpm -e salt-minion; /usr/bin/salt-call {state}"
-        ));
-        sh(&format!(
-            "rpm -U --nodeps {out}/2/*.rpm; rpm -q --whatprovides salt-minion | grep saltire-minion-.*-2"
-        ));
+        sh("test -L /etc/systemd/system/multi-user.target.wants/salt-minion.service");
+        sh(&format!("dnf --assumeyes upgrade {out}/2/*.rpm; dnf --assumeyes install salt-minion"));
+        sh(
+            "rpm -q --whatprovides salt-minion | tr -d '\\n' | grep -x 'saltire-minion-[0-9.]*-2[._a-z0-9]*'",
+        );
         sh("rpm -e saltire-master saltire-minion saltire-common; test ! -e /usr/bin/salt");
         sh("grep -x 'id: box' /etc/salt/minion; grep -x 'user: salt' /etc/salt/master");
 
