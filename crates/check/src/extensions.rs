@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use saltire_config::{CommonConfig, glob};
+use saltire_minion::extensions::RUN_KINDS;
 use saltire_modules::python::provides;
 use saltire_value::Value;
 
@@ -13,19 +14,6 @@ use crate::finding::{Ruling, Spot};
 use crate::python::Source;
 use crate::tree::Trees;
 use crate::{Checker, Kind, Verdict};
-
-/// The kinds of module that Saltire runs, each with the option for more folders of them.
-const RUN: [(&str, &str); 9] = [
-    ("beacons", "beacons_dirs"),
-    ("engines", "engines_dirs"),
-    ("grains", "grains_dirs"),
-    ("modules", "module_dirs"),
-    ("pillar", "pillar_dirs"),
-    ("returners", "returner_dirs"),
-    ("runners", "runner_dirs"),
-    ("states", "states_dirs"),
-    ("utils", "utils_dirs"),
-];
 
 pub(crate) struct Module {
     /// Such as `states`.
@@ -76,7 +64,7 @@ pub(crate) fn find(
         modules.extend(kinds.into_iter().flat_map(|kind| Module::all_in(kind, &folder.join(kind))));
     }
     for config in master.into_iter().chain([minion]) {
-        for (kind, option) in RUN {
+        for (kind, option) in RUN_KINDS {
             let given = config.raw.get(option).into_iter();
             let folders = given.flat_map(Value::one_or_many);
             let folders = folders.filter_map(|folder| folder.as_str().map(Path::new));
@@ -129,7 +117,7 @@ impl Installation {
 impl Checker<'_> {
     pub fn extension(&mut self, Module { kind, file, name, source }: &Module) {
         let (spot, name) = (Spot { file, line: 1 }, format!("{kind}.{name}"));
-        if !RUN.iter().any(|(run, _)| run == kind) {
+        if !RUN_KINDS.iter().any(|(run, _)| run == kind) {
             let ruling =
                 Verdict::Unsupported.because(format!("Saltire does not run a site's {kind}"));
             return self.note(spot, Kind::Extension, &name, ruling);

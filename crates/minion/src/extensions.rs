@@ -11,7 +11,19 @@ use saltire_modules::{Error, Result};
 use saltire_value::{Map, Value};
 
 const SUFFIXES: [&str; 4] = ["py", "pyx", "so", "zip"];
-const RUN_KINDS: &str = "modules states grains utils runners pillar beacons returners engines";
+
+/// The kinds of module that Saltire runs, each with the option for more folders of them.
+pub const RUN_KINDS: [(&str, &str); 9] = [
+    ("beacons", "beacons_dirs"),
+    ("engines", "engines_dirs"),
+    ("grains", "grains_dirs"),
+    ("modules", "module_dirs"),
+    ("pillar", "pillar_dirs"),
+    ("returners", "returner_dirs"),
+    ("runners", "runner_dirs"),
+    ("states", "states_dirs"),
+    ("utils", "utils_dirs"),
+];
 
 /// Each is the names of modules, or a dict of those by kind, and replaces the option of its name.
 #[derive(Parameters)]
@@ -69,7 +81,9 @@ impl<'a> Syncer<'a> {
             };
             prune(&folder, &is_wanted).map_err(Error::during("Cannot remove old modules"))?;
         }
-        if !changed.is_empty() && !RUN_KINDS.split(' ').any(|run| run == kind) {
+        if !changed.is_empty()
+            && !RUN_KINDS.into_iter().map(|(kind, _)| kind).any(|run| run == kind)
+        {
             let changed = changed.join(", ");
             tracing::warn!("Synced {changed}, but Saltire does not run that kind of module");
         }

@@ -18,11 +18,11 @@ pub(super) struct Flags {
     pub grains_run: bool,
 
     /// Print the help of all functions, or of those whose names start as given
-    #[arg(short, long, alias = "documentation")]
+    #[arg(short, long, alias = "documentation", conflicts_with = "grains_run")]
     pub doc: bool,
 
     /// Check each step on the way to the master, and say what to mend
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["grains_run", "doc"])]
     pub doctor: bool,
 
     /// List what of the config, the states and the pillar Saltire supports, and run nothing

@@ -79,11 +79,11 @@ pub(super) struct Flags {
     /// Whether rejecting or deleting a key replaces the key that seals jobs [default: true]
     #[arg(long, value_name = "BOOL", value_parser = BoolishValueParser::new())]
     #[arg(hide_possible_values = true)]
-    rotate_aes_key: Option<bool>,
+    pub rotate_aes_key: Option<bool>,
     /// Whether a deleted minion's cached data is kept [default: false]
     #[arg(long, value_name = "BOOL", value_parser = BoolishValueParser::new())]
     #[arg(hide_possible_values = true)]
-    preserve_minions: Option<bool>,
+    pub preserve_minions: Option<bool>,
 
     /// The account to run as
     #[arg(short, long)]

@@ -58,6 +58,11 @@ fn run(flags: Flags) -> Result<ExitCode, Failure> {
     let printer = Printer::new(&flags.output, &config)?;
     let user = crate::user::invoker();
     let keys = match flags.eauth.client(&config)? {
+        Some(_) if flags.rotate_aes_key.or(flags.preserve_minions).is_some() => {
+            let why =
+                "--rotate-aes-key and --preserve-minions cannot go with a password or a token";
+            return Err(Failure::usage(why));
+        }
         Some(client) => Keyring::Wheel(client),
         None => {
             crate::user::become_user(&config.user)?;

@@ -14,8 +14,8 @@ use saltire_target::Target;
 use saltire_value::{Map, Value, args, from_value, map, python};
 
 use super::Caller;
+use crate::runners::arguments::{Seconds, target};
 use crate::runners::failed;
-use crate::runners::manage::{Seconds, target};
 
 /// The keywords that travel on to the minions.
 const FORWARDED: [&str; 3] = ["metadata", "ret_config", "ret_kwargs"];

@@ -11,7 +11,7 @@ use saltire_value::{Map, Value, map, python};
 
 use super::waiting::Watch;
 use super::{Caller, Job, has_succeeded};
-use crate::runners::manage::Seconds;
+use crate::runners::arguments::Seconds;
 
 pub fn functions() -> Vec<Function<State>> {
     functions![state, call]

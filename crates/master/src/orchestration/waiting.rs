@@ -21,8 +21,8 @@ use saltire_value::{Map, Value, map, python};
 
 use super::Caller;
 use super::job::{Answers, positional};
+use crate::runners::arguments::Seconds;
 use crate::runners::failed;
-use crate::runners::manage::Seconds;
 use crate::runners::state::only_master;
 
 /// How many events are remembered. Of most, only the tag is.

@@ -1,18 +1,17 @@
 //! Which minions are there.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
 use saltire_client::RollCall;
-use saltire_modules::function::{FromArgument, Function};
-use saltire_modules::{Error, Result, function, functions};
+use saltire_modules::function::Function;
+use saltire_modules::{Result, function, functions};
 use saltire_protocol::MinionId;
 use saltire_protocol::delivery::Absence;
 use saltire_protocol::local::{Contact, Presence};
 use saltire_target::{Target, TargetKind};
-use saltire_value::{Map, Value, from_value, map};
+use saltire_value::{Map, Value, map};
 
 use super::Context;
+use super::arguments::{Seconds, target};
 use super::context::failed;
 use crate::keys::Change;
 
@@ -36,22 +35,6 @@ fn census(context: &Context, target: &Target, patience: Patience) -> Result<Roll
 struct Patience {
     timeout: Option<Seconds>,
     gather_job_timeout: Option<Seconds>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Seconds(pub Duration);
-
-impl FromArgument for Seconds {
-    fn from_argument(value: Value) -> Result<Self, &'static str> {
-        Duration::try_from_secs_f64(f64::from_argument(value)?)
-            .map(Self)
-            .map_err(|_| "a number of seconds")
-    }
-}
-
-pub(crate) fn target(expression: Value, kind: &str) -> Result<Target> {
-    let unknown = |_| Error::Invocation(format!("'{kind}' is not a kind of target"));
-    Ok(Target::new(from_value(kind).map_err(unknown)?, expression))
 }
 
 fn ids(minions: &[MinionId]) -> Value {

@@ -1,5 +1,6 @@
 //! Runners: functions that run on the master's host, in the process that calls them.
 
+pub(crate) mod arguments;
 mod cache;
 mod context;
 mod fileserver;

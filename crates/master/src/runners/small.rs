@@ -8,7 +8,7 @@ use saltire_modules::function::{Args, Function, Kwargs};
 use saltire_modules::{Error, Result, function, functions};
 use saltire_value::{Map, Value, map, python, traverse};
 
-use super::manage::Seconds;
+use super::arguments::Seconds;
 use super::{Context, failed};
 
 pub fn config() -> Vec<Function<Context>> {

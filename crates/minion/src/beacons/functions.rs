@@ -1,6 +1,7 @@
 //! `beacons.*`. They change what the running daemon does; only `save` writes that down.
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use saltire_config::disk;
@@ -169,8 +170,10 @@ fn save(context: &Context, kwargs: Kwargs) -> Result<Map> {
     }
     let text =
         if beacons.is_empty() { String::new() } else { python::str(&shown(beacons.into(), true)) };
+    // Settings may be secret.
+    let mode = path.metadata().map_or(0o600, |old| old.mode() & 0o777);
     let written =
-        disk::make_folder(&folder, 0o755).and_then(|()| disk::write(&path, text.as_bytes(), 0o644));
+        disk::make_folder(&folder, 0o755).and_then(|()| disk::write(&path, text.as_bytes(), mode));
     Ok(match written {
         Ok(()) => outcome(true, format!("Beacons saved to {}.", path.display())),
         Err(error) => outcome(false, format!("Unable to write to beacons file at {error}")),

@@ -211,14 +211,7 @@ fn start(minion: &Arc<Minion>, name: &str, settings: &Value) -> Result<Option<Wo
 }
 
 fn in_pillar(minion: &Minion) -> Map {
-    match minion.facts.pillar_for(None).get("beacons") {
-        Some(Value::Map(beacons)) => beacons.clone(),
-        Some(other) if other.is_truthy() => {
-            tracing::error!("The pillar's 'beacons' must be a dict, not {}", other.type_name());
-            Map::new()
-        }
-        _ => Map::new(),
-    }
+    crate::schedule::book::section(&minion.facts.pillar_for(None), "beacons")
 }
 
 /// The pillar wins for a beacon. The switch for all is the minion's, so that `beacons.disable` holds.

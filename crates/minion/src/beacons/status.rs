@@ -19,7 +19,7 @@ pub fn new(settings: &mut Settings) -> Result<Box<dyn Beacon>> {
     let mut wanted = Vec::new();
     for (function, keys) in settings.take_rest() {
         FUNCTIONS.get(&format!("status.{function}")).map_err(|error| error.to_string())?;
-        wanted.push((function, keys.as_list().map_or_else(|| vec![keys.clone()], <[_]>::to_vec)));
+        wanted.push((function, keys.one_or_many().to_vec()));
     }
     if wanted.is_empty() {
         wanted = USUAL.map(|function| (function.to_owned(), vec![ALL.into()])).into();

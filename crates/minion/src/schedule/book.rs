@@ -63,7 +63,7 @@ impl Edit {
     }
 }
 
-/// The `schedule` or the `whens` of a pillar, or of the grains.
+/// The `schedule`, the `whens` or the `beacons` of a pillar, or of the grains.
 pub fn section(data: &Map, key: &str) -> Map {
     match data.get(key) {
         Some(Value::Map(section)) => section.clone(),
