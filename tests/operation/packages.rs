@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use crate::support::Implementation::Saltire;
-use crate::support::{Container, Invocation, assert_has, in_prepared_root, sh, wait_until, write};
+use crate::support::{
+    Container, Invocation, assert_has, in_prepared_root, sh, skip, target_dir, wait_until, write,
+};
 
 /// Makes releases 1 and 2 in folders of those names.
 fn build(out: &Path, formats: &[&str]) {
@@ -123,9 +125,13 @@ const OTHER_RPMS: &str = r"
 
 #[test]
 fn the_rpms_and_the_tarball_run_a_state_and_leave_the_config() {
+    if Invocation::new("sh", target_dir()).args(["-c", "command -v rpmbuild"]).run().code != 0 {
+        return skip("rpmbuild is not installed");
+    }
+    // The throwaway root has the build folder, but may lack the checkout.
+    let out = tempfile::tempdir_in(target_dir()).unwrap();
+    build(out.path(), &["rpm", "tar"]);
     in_prepared_root("dnf.sh", || {
-        let out = tempfile::tempdir().unwrap();
-        build(out.path(), &["rpm", "tar"]);
         let out = out.path().display();
         let state = "--local state.single file.touch /tmp/made; rm /tmp/made";
         sh(&format!("OUT={out}{OTHER_RPMS}"));
