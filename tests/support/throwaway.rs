@@ -16,7 +16,7 @@ const SET_UP: &str = r#"
     mkdir changes work root
     mount -t overlay overlay -o lowerdir=/,upperdir=changes,workdir=work root
     mount -t tmpfs tmp root/tmp
-    for shared in /dev /proc /sys "$2" "$3"; do mkdir -p "root$shared"; mount --rbind "$shared" "root$shared"; done
+    for shared in /dev /proc /sys "$2" "$3" "$4"; do mkdir -p "root$shared"; mount --rbind "$shared" "root$shared"; done
     ip link set lo up mtu 1500 gso_max_segs 1
 "#;
 
@@ -31,6 +31,8 @@ pub fn in_throwaway_root(test: impl FnOnce() + Send) {
         let output = set_up
             .args(["-ec", SET_UP, "sh"])
             .args([scratch.path(), super::target_dir(), &salt.canonicalize()?])
+            // The checkout may be under `/tmp`, and tests read the manual's examples.
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/docs"))
             .output()?;
         if !output.status.success() || Command::new("nft").arg("--version").output().is_err() {
             return Err(String::from_utf8_lossy(&output.stderr).into());
