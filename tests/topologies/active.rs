@@ -13,6 +13,12 @@ use crate::support::{
     Events, Node, Peer, Signal, Tally, assert_has, available, in_throwaway_root, sh, wait_until,
 };
 
+/// Has the minion's scheduler apply `site` now.
+pub(super) fn schedule_site(minion: &Node) {
+    let job = "schedule.add site function=state.sls job_args=[site] hours=9 run_on_start=True";
+    minion.command("salt-call").args(job.split(' ')).run().success();
+}
+
 /// Gives a master a state `site`, which waits for `tally` between two files.
 pub(super) fn write_tree(master: &Node, minion: &Node, tally: &Tally, early: &str) {
     let root = minion.root().display();
@@ -90,15 +96,7 @@ fn use_the_second(implementation: Implementation, take_down: impl FnOnce(&mut No
     let events = Events::of(&second);
     take_down(&mut first);
 
-    let once = [
-        "schedule.add",
-        "site",
-        "function=state.sls",
-        "job_args=[site]",
-        "hours=9",
-        "run_on_start=True",
-    ];
-    minion.run("salt-call", &once).success();
+    schedule_site(&minion);
     wait_until("the scheduled run has returned", || {
         events.tagged("salt/job/*/ret/web").iter().any(|it| it["fun"] == "state.sls".into())
     });

@@ -1,6 +1,6 @@
 //! A minion that is linked to one master at a time, or to none.
 
-use super::active::{drop_packets, late_file, write_tree};
+use super::active::{drop_packets, late_file, schedule_site, write_tree};
 use super::{two_masters, wait_for_links};
 use crate::support::Implementation::{self, Saltire};
 use crate::support::{
@@ -44,15 +44,7 @@ fn finish_a_scheduled_run_through_the_second(implementation: Implementation) {
     [&first, &second].into_iter().for_each(|master| write_tree(master, &minion, &tally, "same"));
     start_with_the_first(&mut first, &mut second, &mut minion);
     let events = Events::of(&second);
-    let job = [
-        "schedule.add",
-        "site",
-        "function=state.sls",
-        "job_args=[site]",
-        "hours=9",
-        "run_on_start=True",
-    ];
-    minion.run("salt-call", &job).success();
+    schedule_site(&minion);
     tally.wait_for_start();
     drop_packets(&mut first);
     tally.release();
