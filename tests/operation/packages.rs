@@ -99,6 +99,14 @@ fn the_debs_replace_salt_upgrade_from_inside_a_job_and_leave_the_keys() {
     run(&format!("kill -STOP {stuck}"));
     wait_until("the watchdog has acted", || ![stuck.as_str(), "0\n"].contains(&run(pid).as_str()));
 
+    // A syndic beneath a master of its own, with keys that are not the minion's.
+    run("cd /etc/salt; mkdir /root/top; echo 'pki_dir: /etc/syndic-keys' > minion.d/syndic.conf
+         echo '{syndic_master: localhost, syndic_master_port: 4606}' > master.d/syndic.conf
+         echo '{root_dir: /root/top, ret_port: 4606, publish_port: 4605, order_masters: true, auto_accept: true}' > /root/top/master
+         systemd-run --unit=top salt-master -c /root/top; systemctl restart salt-master salt-syndic");
+    wait_until("the syndic says that it is linked", || status("salt-syndic").contains("linked: 1"));
+    run("systemctl reload salt-syndic; systemctl stop top; rm /etc/salt/*.d/syndic.conf");
+
     run(
         "apt-get purge --yes 'saltire-*'; test -z \"$(pgrep -x salt-master)\"; test ! -e /usr/bin/salt",
     );

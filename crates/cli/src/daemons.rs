@@ -184,6 +184,9 @@ pub fn syndic() -> ExitCode {
     flags::run(|SyndicFlags { daemon }| {
         let (config, reloader) =
             daemon.load("syndic_", SyndicConfig::load, |it| it.local.common)?;
+        if !daemon.check_config {
+            user::make_room_for_keys(&config.local, &config.upward.pki_dir)?;
+        }
         daemon.serve(&config.local.common.clone(), &reloader, || {
             saltire_master::syndic::run(config, &reloader).map_err(with_code)
         })

@@ -42,10 +42,7 @@ pub fn become_user(name: &str) -> Result<(), Failure> {
 /// As root, makes those of a daemon's folders and its log that are missing, for its user, who may
 /// be unable to. What exists already never changes hands.
 pub fn make_room(config: &CommonConfig) -> io::Result<()> {
-    let user = User::from_name(&config.user).ok().flatten();
-    let Some(user) = user.filter(|user| Uid::effective().is_root() && !user.uid.is_root()) else {
-        return Ok(());
-    };
+    let Some(user) = dependent_user(config) else { return Ok(()) };
     let mut folders =
         [(&config.pki_dir, 0o700), (&config.cachedir, 0o750), (&config.sock_dir, 0o750)];
     // One may lie inside another, which must not be made as a mere parent.
@@ -58,6 +55,17 @@ pub fn make_room(config: &CommonConfig) -> io::Result<()> {
         make_log_for(&user, &config.log_file).ok();
     }
     Ok(())
+}
+
+/// The same for a syndic's keys, which are in the minion's folder.
+pub fn make_room_for_keys(config: &CommonConfig, folder: &Path) -> io::Result<()> {
+    dependent_user(config).map_or(Ok(()), |user| make_folder_for(&user, folder, 0o700))
+}
+
+/// The daemon's user, if this process is root and that user is not.
+fn dependent_user(config: &CommonConfig) -> Option<User> {
+    let user = User::from_name(&config.user).ok()??;
+    (Uid::effective().is_root() && !user.uid.is_root()).then_some(user)
 }
 
 fn make_folder_for(user: &User, folder: &Path, mode: u32) -> io::Result<()> {
